@@ -13,7 +13,7 @@ import (
 	"github.com/turnstile-mc/turnstile/algos"
 	"github.com/turnstile-mc/turnstile/algos/central"
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/turnstile-mc/turnstile/algos"
 	"github.com/turnstile-mc/turnstile/algos/maekawa"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -35,12 +35,12 @@ func startWalk(t *testing.T, algorithm model.Algorithm, nodes int) *walk {
 	}
 	w := &walk{t: t, system: system, locals: make([]machine.Local, nodes), links: map[[2]int][]value.Value{}}
 	for node := range nodes {
-		w.call(machine.Local{Node: node}, machine.Event{Kind: machine.Init})
+		w.call(machine.Local{Node: node}, machine.Trigger{Kind: machine.Init})
 	}
 	return w
 }
 
-func (w *walk) call(local machine.Local, event machine.Event) {
+func (w *walk) call(local machine.Local, event machine.Trigger) {
 	answer, err := w.system.Call(local, event, machine.NoRepeat)
 	if w.grounds = nil; err == nil && answer.Entries > 0 {
 		if w.grounds, err = w.system.Grounds(w, local, event); len(w.grounds) == 0 {
@@ -59,13 +59,13 @@ func (w *walk) call(local machine.Local, event machine.Event) {
 func (w *walk) request(node int, shared bool) {
 	local := w.locals[node]
 	local.Waiting, local.Shared = 1, shared
-	w.call(local, machine.Event{Kind: machine.Request})
+	w.call(local, machine.Trigger{Kind: machine.Request})
 }
 
 func (w *walk) deliver(from, to int) {
 	link := w.Link(from, to)
 	w.links[[2]int{from, to}] = link[1:]
-	w.call(w.locals[to], machine.Event{Kind: machine.Receive, From: from, Message: link[0]})
+	w.call(w.locals[to], machine.Trigger{Kind: machine.Receive, From: from, Message: link[0]})
 }
 
 func (w *walk) needs(node int) []machine.Need {
@@ -97,10 +97,10 @@ func TestANodeEntersExactlyWhenItsNeedsAreMet(t *testing.T) {
 					case len(w.Link(from, node)) > 0:
 						w.deliver(from, node)
 					case len(traits.Actions) > 0:
-						w.call(local, machine.Event{Kind: machine.Act, Action: traits.Actions[0]})
+						w.call(local, machine.Trigger{Kind: machine.Act, Action: traits.Actions[0]})
 					case local.Inside:
 						local.Inside = false
-						w.call(local, machine.Event{Kind: machine.Exit})
+						w.call(local, machine.Trigger{Kind: machine.Exit})
 					case local.Waiting == 0 && node >= algorithm.Servers():
 						w.request(node, w.system.Shared && from%2 == 0)
 					}
@@ -135,7 +135,7 @@ func TestGroundsShowAnEntryAgainstTheRule(t *testing.T) {
 	w := startWalk(t, builtIn(t, "ricart-agrawala"), 3)
 	w.request(0, false)
 	w.deliver(0, 2)
-	grounds, err := w.system.Grounds(w, w.locals[0], machine.Event{Kind: machine.Receive, From: 2, Message: w.Link(2, 0)[0]})
+	grounds, err := w.system.Grounds(w, w.locals[0], machine.Trigger{Kind: machine.Receive, From: 2, Message: w.Link(2, 0)[0]})
 	if err != nil || grounds[0].Met || !grounds[1].Met {
 		t.Errorf("%+v, %v", grounds, err)
 	}

@@ -15,7 +15,7 @@ func TestTheSearchCannotImportTheExecutor(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, path := range []string{project + "internal/executor", project + "schedules", "github.com/anishathalye/porcupine", "html/template"} {
+		for _, path := range []string{project + "internal/run/executor", project + "schedules", "github.com/anishathalye/porcupine", "html/template"} {
 			if got := slices.Contains(strings.Fields(string(output)), path); got != want {
 				t.Errorf("%s imports %s: %v", pattern, path, got)
 			}

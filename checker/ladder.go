@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/property"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 

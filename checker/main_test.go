@@ -7,7 +7,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/algos"
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/internal/seeded"
+	"github.com/turnstile-mc/turnstile/internal/testkit/seeded"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/graph"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/turnstile-mc/turnstile/algos/central"
 	"github.com/turnstile-mc/turnstile/algos/ricartagrawala"
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )

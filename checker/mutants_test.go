@@ -27,7 +27,7 @@ const (
 	events   = "internal/tables/events.go"
 	renamer  = "internal/tables/symmetry.go"
 	widener  = "internal/successor/gaps.go"
-	growth   = "../internal/executor/growth.go"
+	growth   = "../internal/run/executor/growth.go"
 	isSilent = "m.kind == deliver && m.Effect == tables.Silent"
 
 	alwaysTrue, alwaysFalse = "($0 || BROKEN)", "($0 && !BROKEN)"
@@ -68,7 +68,7 @@ var mutants = map[string]mutant{
 	"an action may swap two orders":      {gaps, "internal/tables/gaps.go", "!swapsLanes", alwaysTrue},
 	"tokens of two orders are compared":  {gaps, "internal/successor/history.go", "!tables.SameOrder(local.Token, watched)", alwaysFalse},
 	"a state to reach needs no real run": {gaps, "plan.go", "p.Kind != property.Reachable", alwaysTrue},
-	"a time may be read":                 {"^TestNoDisguise", "../internal/value/times.go", "s > traced", alwaysFalse},
+	"a time may be read":                 {"^TestNoDisguise", "../internal/core/value/times.go", "s > traced", alwaysFalse},
 
 	"a loop may narrow a gap":                     {loops, growth, "gain < 0", alwaysFalse},
 	"a loop may tick to the end of a growing gap": {loops, growth, "slices.Contains(ticked, upperEnd-1)", alwaysFalse},

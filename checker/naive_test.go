@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
-	"github.com/turnstile-mc/turnstile/internal/executor"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
+	"github.com/turnstile-mc/turnstile/internal/run/executor"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -36,7 +36,7 @@ type point struct {
 	breaks []string
 }
 
-func (p *point) post(e *executor.Event) {
+func (p *point) post(e *executor.Record) {
 	for _, sent := range e.Sent {
 		if !p.Nodes[sent.To].Crashed {
 			ofRequest := e.Kind == scope.Request && p.Nodes[e.Node].Waiting > 0
@@ -246,7 +246,7 @@ func (n *naive) search(mostStates int, properties []string) bool {
 	return true
 }
 
-func messagesOf(e *executor.Event) (count int) {
+func messagesOf(e *executor.Record) (count int) {
 	for _, sent := range e.Sent {
 		if sent.To != sent.From {
 			count++

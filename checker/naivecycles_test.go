@@ -4,7 +4,7 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // This file is the naive search's answers about whole graphs: fair cycles and cost.

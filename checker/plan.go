@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // This file decides what to search next. Its functions are pure: they search nothing, and give no verdict.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/turnstile-mc/turnstile/algos"
-	"github.com/turnstile-mc/turnstile/internal/property"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 

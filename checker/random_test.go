@@ -15,9 +15,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -48,7 +48,7 @@ func (s subject) check(t *rapid.T, config checker.Config) checker.Report {
 func (s subject) properties() []string {
 	definition := machine.Of(s.algorithm)
 	return property.Names(slices.DeleteFunc(property.All(definition), func(p property.Property) bool {
-		return p.Inapplicable(definition, s.scope.Pipeline, s.scope.Faulty()) != ""
+		return p.Inapplicable(definition, scope.Scope(s.scope)) != ""
 	}))
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/graph"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/memory"
-	"github.com/turnstile-mc/turnstile/internal/property"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 

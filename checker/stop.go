@@ -13,9 +13,9 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/graph"
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
-	"github.com/turnstile-mc/turnstile/internal/memory"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // StopCause says what ended a search before it had its answers.

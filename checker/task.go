@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/topology"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/topology"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -91,17 +91,17 @@ func newTask(algorithm model.Algorithm, config Config, onLadder bool) (t task, e
 		return t, err
 	}
 	t.Scope, t.maxStates = schedules.Scope(t.scope), cmp.Or(t.MaxStates, store.MostStates)
-	pipeline := t.scope.Pipeline
+	askedIn := t.scope
 	if onLadder {
 		// A property that needs pipeline 1 may be asked for, and is then left out of the one rung that is pipelined.
-		t.maxStates, pipeline = min(t.maxStates, cmp.Or(config.RungStates, defaultRungStates)), 1
+		t.maxStates, askedIn.Pipeline = min(t.maxStates, cmp.Or(config.RungStates, defaultRungStates)), 1
 		t.maxWork = workPerState * max(t.maxStates, defaultRungStates)
 	}
-	t.properties, err = property.Select(t.system.Definition, config.Properties, pipeline, t.scope.Faulty())
+	t.properties, err = property.Select(t.system.Definition, config.Properties, askedIn)
 	return t, err
 }
 
 // inapplicable returns why a property means nothing in the task's scope, or "".
 func (t task) inapplicable(p property.Property) string {
-	return p.Inapplicable(t.system.Definition, t.scope.Pipeline, t.scope.Faulty())
+	return p.Inapplicable(t.system.Definition, t.scope)
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // A part of a scope that no run used adds nothing to a verdict, though the verdict names it. Each such part gets a

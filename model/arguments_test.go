@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -121,14 +121,14 @@ func TestEveryFunctionGetsExactlyTheStoredValue(t *testing.T) {
 				t.Fatal(err, complaints)
 			}
 		}
-		first, err := system.Call(machine.Local{}, machine.Event{Kind: machine.Init}, machine.NoRepeat)
+		first, err := system.Call(machine.Local{}, machine.Trigger{Kind: machine.Init}, machine.NoRepeat)
 		must(err)
 		state := oneState{machine.Local{Vars: first.Vars, Waiting: 1, Inside: true}, first.Sends[0].Message}
-		kinds := []machine.EventKind{
+		kinds := []machine.TriggerKind{
 			machine.Request, machine.Exit, machine.Receive, machine.Act, machine.Timeout, machine.Recover, machine.Cancel, machine.Down,
 		}
 		for _, kind := range rapid.Permutation(kinds).Draw(t, "order") {
-			_, err = system.Call(state.local, machine.Event{Kind: kind, Message: state.message, Action: "act"}, machine.OneRepeat)
+			_, err = system.Call(state.local, machine.Trigger{Kind: kind, Message: state.message, Action: "act"}, machine.OneRepeat)
 			must(err)
 		}
 		_, err = system.Traits(state.local, machine.OneRepeat)

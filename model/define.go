@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/topology"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/topology"
 )
 
 // Define names an algorithm. A trace records only the name, so give a variant with other rules or parameters another.

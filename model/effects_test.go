@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -33,12 +33,12 @@ func timed() spec {
 }
 
 // call runs one handler of node 0, which has its first variables.
-func call(t *testing.T, s spec, local machine.Local, kind machine.EventKind) (machine.Answer, *machine.Error) {
+func call(t *testing.T, s spec, local machine.Local, kind machine.TriggerKind) (machine.Answer, *machine.Error) {
 	t.Helper()
 	system := bind(t, model.Define("one call", s), 3)
-	first, _ := system.Call(machine.Local{}, machine.Event{Kind: machine.Init}, machine.NoRepeat)
+	first, _ := system.Call(machine.Local{}, machine.Trigger{Kind: machine.Init}, machine.NoRepeat)
 	local.Vars = first.Vars
-	return system.Call(local, machine.Event{Kind: kind}, machine.OneRepeat)
+	return system.Call(local, machine.Trigger{Kind: kind}, machine.OneRepeat)
 }
 
 var enter, refuse, revoke = (*effects).Enter, (*effects).Refuse, (*effects).Revoke

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/internal/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -160,7 +160,7 @@ func TestAStringMethodThatNeverReturnsIsNamedAndPassedOver(t *testing.T) {
 			},
 		}), 2)
 		for _, node := range []int{1, 1, 0} {
-			answer, _ := system.Call(machine.Local{Node: node}, machine.Event{Kind: machine.Init}, machine.NoRepeat)
+			answer, _ := system.Call(machine.Local{Node: node}, machine.Trigger{Kind: machine.Init}, machine.NoRepeat)
 			mustMatch(t, system.Message(answer.Vars).Text, []string{"^fine$", `^sulky\{Mood: 1\} \(a String method does not return\)$`}[node])
 		}
 	}
@@ -190,7 +190,7 @@ func TestAFaultyNeedsIsAModelError(t *testing.T) {
 		s := idle()
 		s.Needs = func(view, model.Node, int) []model.Need[string] { return []model.Need[string]{need()} }
 		system := bind(t, model.Define("needy", s), 2)
-		first, _ := system.Call(machine.Local{}, machine.Event{Kind: machine.Init}, machine.NoRepeat)
+		first, _ := system.Call(machine.Local{}, machine.Trigger{Kind: machine.Init}, machine.NoRepeat)
 		_, err := system.Needs(oneState{local: machine.Local{Vars: first.Vars, Waiting: 1}}, 0)
 		mustMatch(t, err, "node 0's Needs.*"+says)
 	}

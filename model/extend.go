@@ -3,8 +3,8 @@ package model
 import (
 	"fmt"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // Extended is the variables of a Spec that [Extend] has given room for more. Stories show the fields of both parts

@@ -9,7 +9,7 @@ import (
 	"github.com/turnstile-mc/turnstile/algos/arrow"
 	"github.com/turnstile-mc/turnstile/algos/lamport"
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/internal/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -136,7 +136,7 @@ func TestANewKindOfMessageIsTheVariantsToHandle(t *testing.T) {
 
 func TestExtendedVariablesAreShownSideBySide(t *testing.T) {
 	system := bind(t, model.Define("wide", model.Extend[int](model.Extend[struct{ Tries, Token int }](arrow.Spec()))), 2)
-	first, _ := system.Call(machine.Local{}, machine.Event{Kind: machine.Init}, machine.NoRepeat)
+	first, _ := system.Call(machine.Local{}, machine.Trigger{Kind: machine.Init}, machine.NoRepeat)
 	var names []string
 	for _, variable := range system.Variables(first.Vars) {
 		names = append(names, variable.Name)

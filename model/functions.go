@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/topology"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/topology"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // functions calls a Spec on encoded values.
@@ -50,7 +50,7 @@ func (f *functions[S, M]) Accepts(graph *topology.Graph) error {
 	return f.spec.Accepts(Topology{graph})
 }
 
-func (f *functions[S, M]) Handle(graph *topology.Graph, local machine.Local, event machine.Event) machine.Answer {
+func (f *functions[S, M]) Handle(graph *topology.Graph, local machine.Local, event machine.Trigger) machine.Answer {
 	vars, effects := f.react(nodeAt(graph, f.spec.Servers, local), local.Vars, event)
 	answer := machine.Answer{}
 	f.collect(&answer, effects)
@@ -64,7 +64,7 @@ func (f *functions[S, M]) Handle(graph *topology.Graph, local machine.Local, eve
 	return answer
 }
 
-func (f *functions[S, M]) react(node Node, vars value.Value, event machine.Event) (S, Effects[M]) {
+func (f *functions[S, M]) react(node Node, vars value.Value, event machine.Trigger) (S, Effects[M]) {
 	switch event.Kind {
 	case machine.Init:
 		return f.spec.Init(node)

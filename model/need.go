@@ -3,8 +3,8 @@ package model
 import (
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/topology"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/topology"
 )
 
 // A Need is one condition of an algorithm's rule for entering, as it stands for one node. A story makes it a sentence:
@@ -27,7 +27,7 @@ type Need[M any] struct {
 	Routed bool
 }
 
-func (f *functions[S, M]) Explain(graph *topology.Graph, state machine.View, id int, entry *machine.Event) (needs []machine.Need) {
+func (f *functions[S, M]) Explain(graph *topology.Graph, state machine.View, id int, entry *machine.Trigger) (needs []machine.Need) {
 	local := state.Local(id)
 	if entry != nil {
 		vars, _ := f.react(nodeAt(graph, f.spec.Servers, local), local.Vars, *entry)

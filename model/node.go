@@ -3,9 +3,9 @@ package model
 import (
 	"reflect"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/topology"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/topology"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // NodeID numbers the nodes from 0.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 const setCapacity = NodeID(64 * len(value.Bits{}))

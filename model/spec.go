@@ -9,7 +9,7 @@
 // their arguments alone.
 package model
 
-import "github.com/turnstile-mc/turnstile/internal/machine"
+import "github.com/turnstile-mc/turnstile/internal/core/machine"
 
 // A Handler is one atomic reaction of a node. It returns the node's new variables, and what the node does.
 type Handler[S, M any] = func(Node, S) (S, Effects[M])

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/topology"
+	"github.com/turnstile-mc/turnstile/internal/core/topology"
 )
 
 // A Topology is the connected graph of two-way links, with the routes, the spanning tree and the virtual ring on it.

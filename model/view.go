@@ -3,9 +3,9 @@ package model
 import (
 	"iter"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/topology"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/topology"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // A View is one state of the whole system, as an invariant sees it. It is valid during that call only.

@@ -3,9 +3,9 @@ package schedules
 import (
 	"context"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/measure"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/measure"
 	"github.com/turnstile-mc/turnstile/model"
 )
 

@@ -4,9 +4,10 @@ import (
 	"context"
 	"io"
 
-	"github.com/turnstile-mc/turnstile/internal/draw"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/replay"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/run/replay"
+	"github.com/turnstile-mc/turnstile/internal/show/draw"
+	"github.com/turnstile-mc/turnstile/internal/show/tell"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -69,10 +70,10 @@ func Replay(algorithm model.Algorithm, trace Trace) (Replayed, error) {
 	if err != nil {
 		return Replayed{}, err
 	}
-	taken, told := p.Trace()
+	taken, told := tell.Trace(p)
 	replayed := Replayed{
 		Outcome: Outcome(p.Outcome), Step: p.Step, Reason: p.Reason, ModelError: modelError(p.Run.Failure),
-		Trace: publicTrace(taken), Bound: p.Bound, Overtakings: told.Overtakings(),
+		Trace: publicTrace(taken), Bound: p.Bound, Overtakings: p.Run.Overtakings(),
 	}
 	if p.Broken != nil {
 		replayed.Broken = p.Broken.Property.Name
@@ -104,7 +105,7 @@ type ShowOptions struct {
 
 // Show replays a trace, and writes the run for people to read. It shows a trace that diverges up to that point.
 func Show(w io.Writer, algorithm model.Algorithm, trace Trace, options ShowOptions) error {
-	return replay.Show(w, machine.Of(algorithm), trace.internal(), replay.Format(options.Format), draw.TextStyle{Verbose: options.Verbose, Colour: options.Colour})
+	return tell.Show(w, machine.Of(algorithm), trace.internal(), tell.Format(options.Format), draw.TextStyle{Verbose: options.Verbose, Colour: options.Colour})
 }
 
 // Saved is where [Save] put a trace and its page.
@@ -113,6 +114,6 @@ type Saved struct{ Trace, Page string }
 // Save writes a trace file into a folder, which it makes if need be, and the HTML page beside it. Their name comes from
 // the algorithm, the property and the scope, so a later trace of the same three replaces them.
 func Save(dir string, algorithm model.Algorithm, trace Trace) (saved Saved, err error) {
-	saved.Trace, saved.Page, err = replay.Save(dir, machine.Of(algorithm), trace.internal())
+	saved.Trace, saved.Page, err = tell.Save(dir, machine.Of(algorithm), trace.internal())
 	return saved, err
 }

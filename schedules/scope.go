@@ -1,8 +1,8 @@
 package schedules
 
 import (
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -42,6 +42,12 @@ type Scope struct {
 	// FaultsAt names the nodes that may crash, restart, pause, jump or lag: "clients", "servers", or a list such as
 	// "0,2". By default all may.
 	FaultsAt string
+
+	// Partition lets any number of messages be lost, until the network heals. It cannot be combined with Lose.
+	Partition bool
+	// MaxIdle, if not 0, turns on the property handover: at most this many ticks may pass in a row while some request
+	// waits and nobody is inside. It needs MaxDelay.
+	MaxIdle int
 }
 
 // Resolve returns the scope with its defaults filled in, or the reason why the algorithm cannot run in it.

@@ -3,9 +3,10 @@ package schedules
 import (
 	"context"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/simulate"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/simulate"
+	"github.com/turnstile-mc/turnstile/internal/show/tell"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -73,11 +74,11 @@ type Witness struct {
 	SecondOpinion Opinion
 }
 
-func publicWitness(w *simulate.Witness) *Witness {
+func publicWitness(algorithm model.Algorithm, w *simulate.Witness) *Witness {
 	if w == nil {
 		return nil
 	}
-	return &Witness{publicTrace(w.Trace), w.Run, w.Unshrunk, w.Minimal, w.Overtakings, Opinion(w.SecondOpinion)}
+	return &Witness{publicTrace(tell.Annotate(machine.Of(algorithm), w.Trace)), w.Run, w.Unshrunk, w.Minimal, w.Overtakings, Opinion(w.SecondOpinion)}
 }
 
 // Simulate makes seeded random runs of a scope that may be too large to search. The error is for bad options or a bad
@@ -89,11 +90,11 @@ func Simulate(ctx context.Context, algorithm model.Algorithm, within Scope, opti
 	}
 	result := Simulation{
 		Algorithm: algorithm.Name(), Scope: Scope(s.Scope), Seed: options.Seed, Runs: s.Runs, Steps: s.Steps, Entries: s.Entries,
-		Histories: s.Histories, ModelError: modelError(s.ModelError), ModelErrorRun: publicWitness(s.ModelErrorRun),
+		Histories: s.Histories, ModelError: modelError(s.ModelError), ModelErrorRun: publicWitness(algorithm, s.ModelErrorRun),
 		Interrupted: ctx.Err() != nil, Notes: s.Notes,
 	}
 	for _, o := range s.Properties {
-		result.Properties = append(result.Properties, Observation{o.Name, Sighting(o.Sighting), o.Reason, publicWitness(o.Witness)})
+		result.Properties = append(result.Properties, Observation{o.Name, Sighting(o.Sighting), o.Reason, publicWitness(algorithm, o.Witness)})
 	}
 	return result, nil
 }
@@ -102,5 +103,8 @@ func Simulate(ctx context.Context, algorithm model.Algorithm, within Scope, opti
 // limit on its work, or ctx, may stop it sooner. It keeps the scope, and refuses a trace with a loop.
 func Shrink(ctx context.Context, algorithm model.Algorithm, trace Trace) (Trace, error) {
 	shrunk, err := simulate.Shrink(ctx, machine.Of(algorithm), trace.internal())
-	return publicTrace(shrunk), err
+	if err != nil {
+		return publicTrace(shrunk), err
+	}
+	return publicTrace(tell.Annotate(machine.Of(algorithm), shrunk)), nil
 }

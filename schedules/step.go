@@ -1,6 +1,6 @@
 package schedules
 
-import "github.com/turnstile-mc/turnstile/internal/scope"
+import "github.com/turnstile-mc/turnstile/internal/core/scope"
 
 // StepKind is a string that names a kind of step.
 type StepKind = scope.Kind
@@ -35,6 +35,9 @@ type Step struct {
 	Note   string // what happened, for people; the executor ignores it
 	Timer  string // for a timeout, the timer's name
 	Shared bool   // for a request, that it is for shared access
+
+	// LosesSent says that a crash or a restart first loses every message in flight from its node to another.
+	LosesSent bool
 }
 
 // String describes the step without its note.

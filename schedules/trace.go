@@ -1,8 +1,8 @@
 package schedules
 
 import (
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/tracefile"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
 )
 
 // A Trace is a run that can be saved and replayed.

@@ -9,14 +9,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/turnstile-mc/turnstile/internal/draw"
-	"github.com/turnstile-mc/turnstile/internal/executor"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/replay"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/simulate"
-	"github.com/turnstile-mc/turnstile/internal/value"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
+	"github.com/turnstile-mc/turnstile/internal/run/executor"
+	"github.com/turnstile-mc/turnstile/internal/run/simulate"
+	"github.com/turnstile-mc/turnstile/internal/show/draw"
+	"github.com/turnstile-mc/turnstile/internal/show/tell"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -180,7 +180,7 @@ func (c *conformance) cover() (Coverage, error) {
 }
 
 // callOf returns the call that a step has made from a state, if it has run a handler.
-func callOf(from *executor.Run, e *executor.Event) (key call, calls bool) {
+func callOf(from *executor.Run, e *executor.Record) (key call, calls bool) {
 	if scope.About(e.Kind).NoHandler {
 		return key, false
 	}
@@ -207,7 +207,7 @@ func (c *conformance) take(trace schedules.Trace) error {
 }
 
 // follow starts the implementation, and has it follow the run that ends with last.
-func (c *conformance) follow(origin *executor.Run, last *executor.Event) error {
+func (c *conformance) follow(origin *executor.Run, last *executor.Record) error {
 	system := c.newSystem(origin)
 	defer system.stop()
 	if d := system.follow(last); d != nil {
@@ -242,7 +242,7 @@ func (c *conformance) explain(d *difference) string {
 		}
 		trace.Steps = append(trace.Steps, schedules.Step(e.Step))
 	}
-	story := replay.Tell(run)
+	story := tell.Run(run)
 	story.Headline, story.Culprits = "This is what the model does.", []int{d.event.Node}
 	return d.Error() + evidenceTold(c.algorithm, trace, func(w io.Writer) error { return draw.Text(w, story, draw.TextStyle{}) })
 }

@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 

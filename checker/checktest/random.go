@@ -6,9 +6,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -85,7 +86,7 @@ func newDrawer(algorithm model.Algorithm, largest schedules.Scope, asked []strin
 		return nil, err
 	}
 	definition := machine.Of(algorithm)
-	properties, err := property.Select(definition, asked, largest.Pipeline, largest.Faulty())
+	properties, err := property.Select(definition, asked, scope.Scope(largest))
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func newDrawer(algorithm model.Algorithm, largest schedules.Scope, asked []strin
 		if toReach && len(asked) > 0 {
 			return nil, fmt.Errorf("no single run can break %s, which is a state to reach: use Holds", p.Name)
 		}
-		if !toReach && p.Inapplicable(definition, largest.Pipeline, largest.Faulty()) == "" {
+		if !toReach && p.Inapplicable(definition, scope.Scope(largest)) == "" {
 			d.properties = append(d.properties, p.Name)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/turnstile-mc/turnstile/checker/checktest"
-	"github.com/turnstile-mc/turnstile/internal/toy"
+	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )

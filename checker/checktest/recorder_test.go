@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/turnstile-mc/turnstile/internal/seeded"
+	"github.com/turnstile-mc/turnstile/internal/testkit/seeded"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 

@@ -8,27 +8,27 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnstile-mc/turnstile/internal/executor"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/value"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
+	"github.com/turnstile-mc/turnstile/internal/run/executor"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
 // A follower is a running implementation, whatever its type of message.
 type follower interface {
 	// follow takes the steps that it has not yet taken of the run that ends with last, up to the first difference.
-	follow(last *executor.Event) *difference
+	follow(last *executor.Record) *difference
 	// last returns the latest step that it has taken as the model did.
-	last() *executor.Event
+	last() *executor.Record
 	stop()
 }
 
 // A difference is a step in which the implementation does not do what the model does.
 type difference struct {
 	origin      *executor.Run
-	event       *executor.Event // its Number is 0 for the start of a node
+	event       *executor.Record // its Number is 0 for the start of a node
 	model, code string
 }
 
@@ -49,7 +49,7 @@ type system[M any] struct {
 	nodes  []*process[M] // nil until they have started
 	// sent has the implementation's counterpart of each of the model's messages, apart from notices of a crash.
 	sent   map[scope.Step]M
-	latest *executor.Event
+	latest *executor.Record
 }
 
 type process[M any] struct {
@@ -59,7 +59,7 @@ type process[M any] struct {
 	timers []executor.Timer // as the model has them
 }
 
-func (s *system[M]) last() *executor.Event { return s.latest }
+func (s *system[M]) last() *executor.Record { return s.latest }
 
 func (s *system[M]) stop() {
 	for _, p := range s.nodes {
@@ -67,7 +67,7 @@ func (s *system[M]) stop() {
 	}
 }
 
-func (s *system[M]) follow(last *executor.Event) *difference {
+func (s *system[M]) follow(last *executor.Record) *difference {
 	events := last.History()[s.latest.Len():]
 	s.latest = nil
 	for id := len(s.nodes); id < len(s.origin.Inits); id++ {
@@ -143,7 +143,7 @@ func (s *system[M]) handle(step scope.Step) {
 }
 
 // compare runs the implementation's part of a step, and holds what that did to what the model did.
-func (s *system[M]) compare(e *executor.Event, run func()) *difference {
+func (s *system[M]) compare(e *executor.Record, run func()) *difference {
 	failure := attempt(run)
 	p := s.nodes[e.Node]
 	want := conduct{entered: e.Entered, refusals: e.Refusals, revoked: e.Revoked, timers: map[string]int{}}

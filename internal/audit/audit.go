@@ -13,9 +13,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/turnstile-mc/turnstile/internal/executor"
-	"github.com/turnstile-mc/turnstile/internal/locklog"
-	"github.com/turnstile-mc/turnstile/internal/lockmodel"
+	"github.com/turnstile-mc/turnstile/internal/audit/locklog"
+	"github.com/turnstile-mc/turnstile/internal/run/executor"
+	"github.com/turnstile-mc/turnstile/internal/run/lockmodel"
 )
 
 // disagreement is the error for a property on which Porcupine and the audit's own judge give different answers.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/turnstile-mc/turnstile/internal/audit"
-	"github.com/turnstile-mc/turnstile/internal/locklog"
+	"github.com/turnstile-mc/turnstile/internal/audit/locklog"
 )
 
 // run audits rows of "time client event lock token mode", which semicolons separate. The first is on line 2.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/turnstile-mc/turnstile/internal/locklog"
-	"github.com/turnstile-mc/turnstile/internal/lockmodel"
+	"github.com/turnstile-mc/turnstile/internal/audit/locklog"
+	"github.com/turnstile-mc/turnstile/internal/run/lockmodel"
 )
 
 // A fencingJudge decides whether the tokens of a lock rise. The only order that a fenced resource could accept is that of

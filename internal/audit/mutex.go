@@ -6,7 +6,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/turnstile-mc/turnstile/internal/lockmodel"
+	"github.com/turnstile-mc/turnstile/internal/run/lockmodel"
 )
 
 // A span is the time for which a hold is taken to have lasted, by its client's clock.

@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/turnstile-mc/turnstile/internal/audit"
-	"github.com/turnstile-mc/turnstile/internal/locklog"
-	"github.com/turnstile-mc/turnstile/internal/seeded"
+	"github.com/turnstile-mc/turnstile/internal/audit/locklog"
+	"github.com/turnstile-mc/turnstile/internal/testkit/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Run(m, 1500) }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/turnstile-mc/turnstile/internal/locklog"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/audit/locklog"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 )
 
 // A Report is the result of an audit. It is also the JSON that the command prints.

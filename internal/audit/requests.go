@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/turnstile-mc/turnstile/internal/locklog"
+	"github.com/turnstile-mc/turnstile/internal/audit/locklog"
 )
 
 // A hold is one entry, with the request that it served and the event that ended it. The log may lack either of those.

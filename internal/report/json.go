@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/fixture"
 	"github.com/turnstile-mc/turnstile/checker/internal/graph"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 func search(t *testing.T, name string, s scope.Scope, until successor.Facts) *graph.Graph {

@@ -8,8 +8,8 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/memory"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // price counts the messages that a move sends to other nodes.

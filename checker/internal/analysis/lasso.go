@@ -10,7 +10,7 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/graph"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // An obligation is something that a weakly fair run does not put off for ever: an exit, an action, a tick, a timeout, a delivery on a FIFO link, or the
@@ -206,7 +206,7 @@ func Starvation(ctx context.Context, g *graph.Graph) (lassos []Lasso, err error)
 
 // fairLoop goes from a state to the nearest place where an outstanding obligation is done or not due, again and again, and
 // then back.
-func fairLoop(ctx context.Context, g *graph.Graph, r region, start uint32) ([]successor.Step, error) {
+func fairLoop(ctx context.Context, g *graph.Graph, r region, start uint32) ([]successor.ExplainedMove, error) {
 	c, err := newComponents(ctx, g, g.Worker(0), r)
 	defer c.free()
 	c.found = func([]uint32) bool { return true }
@@ -220,10 +220,10 @@ func fairLoop(ctx context.Context, g *graph.Graph, r region, start uint32) ([]su
 		return obligations(g, x)
 	}
 	allowed := func(e edge) bool { return c.inside(e.Move, e.to) }
-	var loop []successor.Step
+	var loop []successor.ExplainedMove
 	putOff, at := dueAt(start), start
 	for err == nil && (len(loop) == 0 || len(putOff) > 0 || at != start) {
-		var way []successor.Step
+		var way []successor.ExplainedMove
 		way, at, err = counter(1).walk(ctx, g, at, allowed, func(e edge) bool {
 			if len(putOff) == 0 {
 				return e.to == start

@@ -10,8 +10,8 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/graph"
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // chunk is how many states a worker takes at a time.
@@ -155,7 +155,7 @@ func clearestRuns(ctx context.Context, g *graph.Graph, depth int, fits func(*gra
 // A partial is a run under construction.
 type partial struct {
 	before      *partial
-	last        []successor.Step
+	last        []successor.ExplainedMove
 	index       uint32
 	recorder    recorder
 	overtakings int
@@ -166,7 +166,7 @@ func clearer(a, b *partial) int {
 	return cmp.Or(cmp.Compare(a.overtakings, b.overtakings), cmp.Compare(a.clutter, b.clutter))
 }
 
-func (p *partial) extend(g *graph.Graph, moves []successor.Step, target uint32) *partial {
+func (p *partial) extend(g *graph.Graph, moves []successor.ExplainedMove, target uint32) *partial {
 	longer := &partial{p, moves, target, p.recorder, p.overtakings, p.clutter}
 	longer.recorder.inFlight = slices.Clone(p.recorder.inFlight)
 	for _, m := range moves {
@@ -178,8 +178,8 @@ func (p *partial) extend(g *graph.Graph, moves []successor.Step, target uint32) 
 	return longer
 }
 
-func (p *partial) moves() []successor.Step {
-	var parts [][]successor.Step
+func (p *partial) moves() []successor.ExplainedMove {
+	var parts [][]successor.ExplainedMove
 	for ; p != nil; p = p.before {
 		parts = append(parts, p.last)
 	}

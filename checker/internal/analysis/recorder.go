@@ -6,8 +6,8 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/graph"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // A recorder turns the steps of the search into those of a trace. A stored state does not know which send a message came
@@ -43,7 +43,7 @@ func (r *recorder) start(g *graph.Graph, posted func(from, to int)) {
 
 // record notes a step. For one that takes a message, it returns the serial number of that send, and whether it passes
 // an older one. Of equal messages it takes the first that was sent.
-func (r *recorder) record(g *graph.Graph, step successor.Step, posted func(from, to int)) (serial int, overtakes bool) {
+func (r *recorder) record(g *graph.Graph, step successor.ExplainedMove, posted func(from, to int)) (serial int, overtakes bool) {
 	r.rename(g, successor.Renaming{Capped: step.Widened})
 	switch about := step.About(); {
 	case about.Message:
@@ -93,7 +93,7 @@ func (r *recorder) rename(g *graph.Graph, how successor.Renaming) {
 }
 
 // trace turns a run from the first state into the steps of a trace.
-func trace(g *graph.Graph, run []successor.Step) []scope.Step {
+func trace(g *graph.Graph, run []successor.ExplainedMove) []scope.Step {
 	var ordinals []int // by serial number
 	sentOn := map[[2]int]int{}
 	posted := func(from, to int) {

@@ -8,9 +8,9 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/graph"
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/memory"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // NeverTrue reports whether one of an author's own tests is false in every reachable state, given the complete reduced

@@ -8,7 +8,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker/internal/graph"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
 
 // ErrNoWay is a bug: two analyses of one graph disagree.
@@ -43,7 +43,7 @@ func (c counter) edges(g *graph.Graph, from uint32) iter.Seq[edge] {
 
 // walk returns a shortest way from a vertex, along edges that are allowed, whose last edge is a goal, and where it ends.
 // Ties fall to the order of moves. It uses the graph's first worker, which the goal must therefore leave alone.
-func (c counter) walk(ctx context.Context, g *graph.Graph, start uint32, allowed, goal func(edge) bool) ([]successor.Step, uint32, error) {
+func (c counter) walk(ctx context.Context, g *graph.Graph, start uint32, allowed, goal func(edge) bool) ([]successor.ExplainedMove, uint32, error) {
 	var parents memory.Array[uint32] // a vertex plus one
 	var queue memory.Stack
 	defer parents.Free()
@@ -74,9 +74,9 @@ func (c counter) walk(ctx context.Context, g *graph.Graph, start uint32, allowed
 	return nil, 0, ErrNoWay
 }
 
-func (c counter) retrace(g *graph.Graph, parents []uint32, start uint32, last edge, allowed func(edge) bool) []successor.Step {
-	explain := func(e edge) []successor.Step { return g.Worker(0).Explain(g.At(c.state(e.from)))[e.ordinal] }
-	way := [][]successor.Step{explain(last)}
+func (c counter) retrace(g *graph.Graph, parents []uint32, start uint32, last edge, allowed func(edge) bool) []successor.ExplainedMove {
+	explain := func(e edge) []successor.ExplainedMove { return g.Worker(0).Explain(g.At(c.state(e.from)))[e.ordinal] }
+	way := [][]successor.ExplainedMove{explain(last)}
 	for at := last.from; at != start; at = parents[at] - 1 {
 		for e := range c.edges(g, parents[at]-1) {
 			if e.to == at && allowed(e) {

@@ -10,7 +10,7 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/parallel"
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
-	"github.com/turnstile-mc/turnstile/internal/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 )
 
 // batchSize is how many words of states are expanded together: enough to overlap their cache misses, and few enough to

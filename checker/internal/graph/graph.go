@@ -10,7 +10,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
 
 // The reasons why a search stops early, besides memory.ErrFull, store.ErrTooMany and the end of its context.

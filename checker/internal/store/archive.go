@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
 
 // An archive holds the older states of a Set in a fraction of the room, by what SPIN calls collapse compression. A

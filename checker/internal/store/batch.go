@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
 
 // A look-up mostly waits for memory. So states are looked up in batches, and each stage fetches

@@ -3,7 +3,7 @@ package store
 import (
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/checker/internal/parallel"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
 
 // MostParts is the most parts into which a state can be cut. More would take longer to put together again.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/checker/internal/parallel"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
 
 func (s *Set) inParallel(start, end int64, work func(from, to uint32)) {

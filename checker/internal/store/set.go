@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
 
 // MostStates is the size of the largest set.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker/internal/parallel"
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
-	"github.com/turnstile-mc/turnstile/internal/memory"
-	"github.com/turnstile-mc/turnstile/internal/seeded"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
+	"github.com/turnstile-mc/turnstile/internal/testkit/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Run(m, 100) }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
 
 // An entry is a projection's glued moves: a header word, the times that they tick from, and then for each move its resulting projection and its appearance.

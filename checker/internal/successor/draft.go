@@ -3,7 +3,7 @@ package successor
 import (
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 )
 
 // draft adds the moves of some states that lie side by side.
@@ -134,7 +134,7 @@ func describe(moves []Move, questions []tables.Question, locals []uint32, messag
 }
 
 // add drafts a move, and returns its successor, which so far is a copy of the state.
-func (x *Expander) add(state []uint64, node *nodeLayout, event tables.Event, kind kind, from uint8, argument uint32) []uint64 {
+func (x *Expander) add(state []uint64, node *nodeLayout, event tables.NodeEvent, kind kind, from uint8, argument uint32) []uint64 {
 	x.questions = append(x.questions, tables.Ask(node.localIn(state), event))
 	// The fields are set one by one, because copying a struct that has just been written stalls the processor.
 	x.Moves = append(x.Moves, Move{})
@@ -204,7 +204,7 @@ func (x *Expander) draftNodeFaults(state []uint64, node *nodeLayout) {
 }
 
 // addFault is add for a fault that names no message. It returns nil if the budget of that fault is spent.
-func (x *Expander) addFault(state []uint64, node *nodeLayout, event tables.Event, fault kind) []uint64 {
+func (x *Expander) addFault(state []uint64, node *nodeLayout, event tables.NodeEvent, fault kind) []uint64 {
 	left := x.budgets[fault].get(state)
 	if left == 0 {
 		return nil

@@ -5,8 +5,8 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/memory"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // An Expander is the successor function, with the buffers of one goroutine. The search and every analysis use it, so
@@ -39,8 +39,8 @@ type Expander struct {
 	underwaySeen    uint32
 	forks           []fork // see follow
 	forked          []uint64
-	unsorted        []uint64 // see sortNodes
-	explained       []Step   // nil, except during Explain
+	unsorted        []uint64        // see sortNodes
+	explained       []ExplainedMove // nil, except during Explain
 
 	// See eachWidening.
 	ticked    tables.Times
@@ -243,7 +243,7 @@ func (x *Expander) finish(next []uint64, node *nodeLayout, m *Move, effect *tabl
 		}
 	}
 	if x.explained != nil {
-		x.explained = append(x.explained, Step{*m, x.widened, after})
+		x.explained = append(x.explained, ExplainedMove{*m, x.widened, after})
 	}
 }
 

@@ -16,8 +16,8 @@ type Renaming struct {
 	Nodes  tables.Permutation
 }
 
-// A Step is one step of a run. Its Move is in terms of the stored state, once that has been Widened.
-type Step struct {
+// An ExplainedMove is one step of a run. Its Move is in terms of the stored state, once that has been Widened.
+type ExplainedMove struct {
 	Move
 	Widened tables.Retiming
 	After   Renaming
@@ -25,12 +25,12 @@ type Step struct {
 
 // Explain returns the steps that each move from a state stands for, in the order of Expand. There is one for each move,
 // unless the space is reduced.
-func (x *Expander) Explain(state []uint64) [][]Step {
-	x.explained = []Step{}
+func (x *Expander) Explain(state []uint64) [][]ExplainedMove {
+	x.explained = []ExplainedMove{}
 	x.Expand(state)
 	moves := x.explained
 	x.explained = nil
-	runs := make([][]Step, len(moves))
+	runs := make([][]ExplainedMove, len(moves))
 	for i, whole := range moves {
 		if runs[i] = moves[i : i+1]; x.reducer == nil || whole.kind == tick {
 			continue
@@ -46,12 +46,12 @@ func (x *Expander) Explain(state []uint64) [][]Step {
 }
 
 // Endings lists the sequences of steps that lead from a state to a fact which Expand reports for that state.
-func (x *Expander) Endings(state []uint64, fact Facts) (endings [][]Step) {
+func (x *Expander) Endings(state []uint64, fact Facts) (endings [][]ExplainedMove) {
 	if x.reducer != nil && fact&(Deadlock|Stalled|ModelError) != 0 {
-		return [][]Step{stepsOf(x.reducer.ending(state, fact))}
+		return [][]ExplainedMove{stepsOf(x.reducer.ending(state, fact))}
 	}
 	if fact&stepFacts == 0 {
-		return [][]Step{nil}
+		return [][]ExplainedMove{nil}
 	}
 	for _, run := range slices.Concat(x.Explain(state), slices.Collect(slices.Chunk(stepsOf(x.Blocked), 1))) {
 		if run[len(run)-1].Has(fact) {
@@ -61,9 +61,9 @@ func (x *Expander) Endings(state []uint64, fact Facts) (endings [][]Step) {
 	return endings
 }
 
-func stepsOf(moves []Move) (steps []Step) {
+func stepsOf(moves []Move) (steps []ExplainedMove) {
 	for _, m := range moves {
-		steps = append(steps, Step{Move: m})
+		steps = append(steps, ExplainedMove{Move: m})
 	}
 	return steps
 }

@@ -3,7 +3,7 @@ package successor
 import (
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // Some properties compare two requests or two entries. A state does not say which came first, so the search may choose

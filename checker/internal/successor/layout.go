@@ -8,7 +8,7 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // A field is the place of one number in a packed state. It never straddles two words. With no bits, it reads 0.

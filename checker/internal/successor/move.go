@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // Facts is a set of things that were seen in a state, or on a step from it.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // Span returns the range of the logical times in a state.

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // Options choose among the state spaces of one scope.

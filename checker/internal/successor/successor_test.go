@@ -7,7 +7,7 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/fixture"
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
-	"github.com/turnstile-mc/turnstile/internal/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 func TestTheMovesOfAState(t *testing.T) {

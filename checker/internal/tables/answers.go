@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/memory"
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 )
 
 // An EffectID numbers what a step does beyond its node's own state.
@@ -47,12 +47,12 @@ func (t *Tables) Effect(id EffectID) *Effect { return t.effects.at(uint32(id)) }
 type Question uint64
 
 // Ask makes a Question.
-func Ask(id LocalID, event Event) Question { return Question(id)<<32 | Question(event) }
+func Ask(id LocalID, event NodeEvent) Question { return Question(id)<<32 | Question(event) }
 
 // Local returns the state that the question is about.
 func (q Question) Local() LocalID { return LocalID(q >> 32) }
 
-func (q Question) event() Event { return Event(q) }
+func (q Question) event() NodeEvent { return NodeEvent(q) }
 
 // An Answer is what an event does to a node, the change to its client included.
 type Answer uint64
@@ -103,7 +103,7 @@ func (t *memoTable) peek(questions []Question, answers []Answer, positions []uin
 // Init returns a node's first state, and what it sends.
 func (t *Tables) Init(node int) (LocalID, EffectID) {
 	local := machine.Local{Node: node}
-	answer, failure := t.System.Call(local, machine.Event{Kind: machine.Init}, machine.ManyRepeats)
+	answer, failure := t.System.Call(local, machine.Trigger{Kind: machine.Init}, machine.ManyRepeats)
 	if failure != nil {
 		return Crashed, t.errorEffect(failure)
 	}
@@ -137,7 +137,7 @@ func (t *Tables) fill(node int, q Question) Answer {
 	return answerOf(next, effect)
 }
 
-func (t *Tables) call(node int, id LocalID, event Event) (LocalID, EffectID) {
+func (t *Tables) call(node int, id LocalID, event NodeEvent) (LocalID, EffectID) {
 	n, occasion := t.question(node, id, event)
 	// A map that a handler makes for itself shows in no value, so the first calls are repeated more whatever they hold.
 	fills := t.fills.Add(1)
@@ -195,7 +195,7 @@ func (t *Tables) addEffect(effect Effect) EffectID {
 type sample struct {
 	node   int
 	id     LocalID
-	event  Event
+	event  NodeEvent
 	answer machine.Answer
 }
 

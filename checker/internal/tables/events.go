@@ -4,21 +4,21 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 )
 
 // This file has the rules of a step as far as they concern one node: what happens to its client and its timers, and
 // which handler runs.
 
-// An Event is something that happens to a node. The lowest bit says whether it is a delivery. The next eight bits are a
+// A NodeEvent is something that happens to a node. The lowest bit says whether it is a delivery. The next eight bits are a
 // delivery's sender, or else say which other event it is. The rest name a message, an action or a timer.
-type Event uint32
+type NodeEvent uint32
 
 const argumentBits = 23
 
 // The events that are no delivery.
 const (
-	actionEvent Event = 2 * iota
+	actionEvent NodeEvent = 2 * iota
 	timeoutEvent
 	RequestEvent
 	SharedRequestEvent
@@ -34,20 +34,20 @@ const (
 )
 
 // ActionEvent is the taking of one of Extra.Actions.
-func ActionEvent(name uint32) Event { return Event(name)<<9 | actionEvent }
+func ActionEvent(name uint32) NodeEvent { return NodeEvent(name)<<9 | actionEvent }
 
 // TimeoutEvent is the firing of one of Extra.Due.
-func TimeoutEvent(name uint32) Event { return Event(name)<<9 | timeoutEvent }
+func TimeoutEvent(name uint32) NodeEvent { return NodeEvent(name)<<9 | timeoutEvent }
 
 // ReceiveEvent is the delivery of a message, or of a notice that its sender has crashed.
-func ReceiveEvent(from uint8, message MessageID) Event {
-	return Event(message&^Marked)<<9 | Event(from)<<1 | 1
+func ReceiveEvent(from uint8, message MessageID) NodeEvent {
+	return NodeEvent(message&^Marked)<<9 | NodeEvent(from)<<1 | 1
 }
 
-func (e Event) runsHandler() bool { return e&1 == 1 || e&0x1ff < LossEvent }
+func (e NodeEvent) runsHandler() bool { return e&1 == 1 || e&0x1ff < LossEvent }
 
 // apply does an event for which no handler runs.
-func (t *Tables) apply(node int, id LocalID, event Event) (LocalID, EffectID) {
+func (t *Tables) apply(node int, id LocalID, event NodeEvent) (LocalID, EffectID) {
 	n := t.stateOf(node, id)
 	switch event {
 	case CrashEvent:
@@ -87,12 +87,12 @@ func (t *Tables) noticesFrom(node int) EffectID {
 }
 
 // question does the part of an event that comes before its handler. It returns the node as the handler finds it.
-func (t *Tables) question(node int, id LocalID, event Event) (n nodeState, occasion machine.Event) {
+func (t *Tables) question(node int, id LocalID, event NodeEvent) (n nodeState, occasion machine.Trigger) {
 	n = t.stateOf(node, id)
 	n.paused = false
 	code, argument := event&0x1ff, uint32(event>>9)
 	if event&1 == 1 {
-		occasion = machine.Event{Kind: machine.Receive, From: int(code >> 1), Message: t.Message(MessageID(argument))}
+		occasion = machine.Trigger{Kind: machine.Receive, From: int(code >> 1), Message: t.Message(MessageID(argument))}
 		if occasion.Message == machine.Notice {
 			occasion.Kind = machine.Down
 		}
@@ -109,9 +109,9 @@ func (t *Tables) question(node int, id LocalID, event Event) (n nodeState, occas
 		n.Waiting, n.Inside, n.Shared, n.timers, occasion.Kind = 0, false, false, nil, machine.Recover
 	case timeoutEvent:
 		n.timers = withTimers(n.timers, machine.Timer{Name: t.Name(argument)})
-		occasion = machine.Event{Kind: machine.Timeout, Action: t.Name(argument)}
+		occasion = machine.Trigger{Kind: machine.Timeout, Action: t.Name(argument)}
 	case actionEvent:
-		occasion = machine.Event{Kind: machine.Act, Action: t.Name(argument)}
+		occasion = machine.Trigger{Kind: machine.Act, Action: t.Name(argument)}
 	case LossEvent, CrashEvent, PauseEvent, TickEvent, LagEvent: // See apply.
 	}
 	return n, occasion
@@ -131,7 +131,7 @@ func withTimers(timers []machine.Timer, changes ...machine.Timer) []machine.Time
 
 // outcome does the part of an event that follows its handler's answer. The node was in the state id before the event,
 // and in the state n when the handler was called.
-func (t *Tables) outcome(id LocalID, n nodeState, event machine.Event, answer machine.Answer) (LocalID, EffectID) {
+func (t *Tables) outcome(id LocalID, n nodeState, event machine.Trigger, answer machine.Answer) (LocalID, EffectID) {
 	before, next := t.Local(n.Node, id), nodeState{Local: n.After(answer), timers: withTimers(n.timers, answer.Timers...)}
 	touchesTimers := len(answer.Timers) > 0
 	if answer.Timers = nil; event.Kind == machine.Act && answer.Idle(n.Vars) && slices.Equal(n.timers, next.timers) {

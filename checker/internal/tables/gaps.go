@@ -3,8 +3,8 @@ package tables
 import (
 	"math/bits"
 
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/value"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
 // This file serves a search that caps the gaps between logical times. Its times stay small, so a set of them is a word
@@ -116,7 +116,7 @@ var ErrNotCappable = &machine.Error{Reason: "the algorithm can see what a search
 
 // traceTicks remembers where a handler ticks. It reports false if a wider gap, or the true order of two lanes, could
 // decide whether the step is possible at all. Deadlock and fairness are judged without trying those.
-func (t *Tables) traceTicks(q Question, n nodeState, event machine.Event, answer machine.Answer, effect *Effect) bool {
+func (t *Tables) traceTicks(q Question, n nodeState, event machine.Trigger, answer machine.Answer, effect *Effect) bool {
 	var ticked Times
 	for _, from := range t.System.Ticks(n.Local, event) {
 		if from == value.Read {

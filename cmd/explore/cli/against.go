@@ -6,13 +6,13 @@ import (
 	"fmt"
 
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/table"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/table"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/internal/against"
-	"github.com/turnstile-mc/turnstile/internal/draw"
-	"github.com/turnstile-mc/turnstile/internal/files"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/base/files"
 	"github.com/turnstile-mc/turnstile/internal/report"
+	"github.com/turnstile-mc/turnstile/internal/report/against"
+	"github.com/turnstile-mc/turnstile/internal/show/draw"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -74,21 +74,21 @@ func (c againstAnswer) status() status {
 	return statusOK
 }
 
-var changeTones = map[report.Change]terminal.Tone{
-	report.Same: terminal.Plain, report.Broken: terminal.Bad, report.Mended: terminal.Good, report.Undecided: terminal.Warning,
+var changeTones = map[report.Change]term.Tone{
+	report.Same: term.Plain, report.Broken: term.Bad, report.Mended: term.Good, report.Undecided: term.Warning,
 }
 
 // tell gives the variant's own report, and ends with the comparison.
-func (c againstAnswer) tell(out *terminal.Console) error {
+func (c againstAnswer) tell(out *term.Console) error {
 	if err := (checkAnswer{c.Check, c.variant}).tell(out); err != nil {
 		return err
 	}
 	out.Gap()
-	out.Say(terminal.Strong, "== %s against %s ==", c.Algorithm, c.Base.Algorithm)
-	rows := [][]terminal.Cell{terminal.Row(terminal.Faint, "property", "base", "variant", "change", "")}
+	out.Say(term.Strong, "== %s against %s ==", c.Algorithm, c.Base.Algorithm)
+	rows := [][]term.Cell{term.Row(term.Faint, "property", "base", "variant", "change", "")}
 	for _, p := range c.Properties {
 		was := c.Base.Property(p.Name).Verdict
-		rows = append(rows, []terminal.Cell{
+		rows = append(rows, []term.Cell{
 			{Text: p.Name}, {Tone: table.Tones[was], Text: string(was)}, {Tone: table.Tones[p.Verdict], Text: string(p.Verdict)},
 			{Tone: changeTones[p.Change], Text: string(p.Change)}, {Text: p.ChangeReason},
 		})
@@ -96,10 +96,10 @@ func (c againstAnswer) tell(out *terminal.Console) error {
 	out.Table("lllll", rows)
 	if c.Cost != nil {
 		out.Gap()
-		out.Paragraph(terminal.Plain, c.Cost.String())
+		out.Paragraph(term.Plain, c.Cost.String())
 	}
 	if c.Base.ModelError != nil {
-		out.Paragraph(terminal.Bad, fmt.Sprintf("The base has a model error: %s. Check it alone to see the run.", c.Base.ModelError.Reason))
+		out.Paragraph(term.Bad, fmt.Sprintf("The base has a model error: %s. Check it alone to see the run.", c.Base.ModelError.Reason))
 	}
 	return nil
 }

@@ -17,12 +17,12 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/internal/audit"
-	"github.com/turnstile-mc/turnstile/internal/draw"
-	"github.com/turnstile-mc/turnstile/internal/files"
-	"github.com/turnstile-mc/turnstile/internal/locklog"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/audit/locklog"
+	"github.com/turnstile-mc/turnstile/internal/base/files"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/show/draw"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -177,17 +177,17 @@ func (f *folder) savePicture(p audit.Property) (path string, err error) {
 	return path, nil
 }
 
-func (a auditAnswer) tell(out *terminal.Console) error {
-	var verdicts [][]terminal.Cell
+func (a auditAnswer) tell(out *term.Console) error {
+	var verdicts [][]term.Cell
 	for _, p := range a.Properties {
 		p.tellEvidence(out)
-		verdict := terminal.Cell{Text: string(p.Verdict), Tone: map[audit.Outcome]terminal.Tone{
-			audit.NoneSeen: terminal.Plain, audit.Violated: terminal.Bad, audit.InDoubt: terminal.Warning, audit.NotApplicable: terminal.Faint,
+		verdict := term.Cell{Text: string(p.Verdict), Tone: map[audit.Outcome]term.Tone{
+			audit.NoneSeen: term.Plain, audit.Violated: term.Bad, audit.InDoubt: term.Warning, audit.NotApplicable: term.Faint,
 		}[p.Outcome]}
-		verdicts = append(verdicts, []terminal.Cell{{Text: p.Name}, verdict, {Text: p.Reason}})
+		verdicts = append(verdicts, []term.Cell{{Text: p.Name}, verdict, {Text: p.Reason}})
 	}
-	out.Say(terminal.Strong, "== Summary of the audit ==")
-	out.Paragraph(terminal.Plain, fmt.Sprintf("%s of %s and %s, from %s to %s: %s.", words.Count(a.Events, "event"),
+	out.Say(term.Strong, "== Summary of the audit ==")
+	out.Paragraph(term.Plain, fmt.Sprintf("%s of %s and %s, from %s to %s: %s.", words.Count(a.Events, "event"),
 		words.Count(a.Clients, "client"), words.Count(a.Locks, "lock"), a.From, a.To, words.Count(a.Entries, "entry")))
 	out.Gap()
 	out.Table("lll", verdicts)
@@ -201,43 +201,43 @@ func (a auditAnswer) tell(out *terminal.Console) error {
 		out.Gap()
 	}
 	for _, note := range notes {
-		out.Paragraph(terminal.Plain, note)
+		out.Paragraph(term.Plain, note)
 	}
 	return nil
 }
 
-func (p auditedProperty) tellEvidence(out *terminal.Console) {
+func (p auditedProperty) tellEvidence(out *term.Console) {
 	if p.Lines == nil {
 		return
 	}
 	if p.InDoubt {
-		out.Say(terminal.Warning, "== %s is in doubt ==", p.Name)
+		out.Say(term.Warning, "== %s is in doubt ==", p.Name)
 	} else {
-		out.Say(terminal.Bad, "== %s is violated ==", p.Name)
+		out.Say(term.Bad, "== %s is violated ==", p.Name)
 	}
-	out.Say(terminal.Strong, "%s", p.Explanation[0])
+	out.Say(term.Strong, "%s", p.Explanation[0])
 	out.Gap()
-	var rows [][]terminal.Cell
+	var rows [][]term.Cell
 	for _, l := range p.Lines[:min(len(p.Lines), mostAuditLines)] {
-		tone := terminal.Plain
+		tone := term.Plain
 		if l.Culprit {
-			tone = terminal.Bad
+			tone = term.Bad
 		}
-		rows = append(rows, terminal.Row(tone, l.Place(), l.Time, l.Client, l.What()))
+		rows = append(rows, term.Row(tone, l.Place(), l.Time, l.Client, l.What()))
 	}
 	out.Table("llll", rows)
 	if more := len(p.Lines) - mostAuditLines; more > 0 {
-		out.Paragraph(terminal.Faint, fmt.Sprintf("--json has %s.", words.Count(more, "further line")))
+		out.Paragraph(term.Faint, fmt.Sprintf("--json has %s.", words.Count(more, "further line")))
 	}
 	out.Gap()
-	out.Paragraph(terminal.Plain, strings.Join(p.Explanation[1:], " "))
+	out.Paragraph(term.Plain, strings.Join(p.Explanation[1:], " "))
 	if p.Picture != "" {
-		out.Say(terminal.Plain, "  picture: %s", p.Picture)
+		out.Say(term.Plain, "  picture: %s", p.Picture)
 	}
 	out.Gap()
 }
 
-func (a auditAnswer) waits() [][]terminal.Cell {
+func (a auditAnswer) waits() [][]term.Cell {
 	whose := func(l audit.Line) string { return fmt.Sprintf("client %.60q at %s", l.Client, l.Place()) }
 	longest, worst := "unknown, since no entry has a request", "unknown"
 	if w := a.LongestWait; w != nil {
@@ -261,10 +261,10 @@ func (a auditAnswer) waits() [][]terminal.Cell {
 	count(a.NeverServed.Waiting, "still waiting at the end ("+strings.Join(oldest, ", ")+")")
 	count(a.NeverServed.Refused, "refused")
 	count(a.NeverServed.Crashed, "ended by a crash")
-	return [][]terminal.Cell{
-		terminal.Row(terminal.Plain, "longest wait", longest),
-		terminal.Row(terminal.Plain, "worst overtaking", worst),
-		terminal.Row(terminal.Plain, "never served", cmp.Or(strings.Join(unserved, "; "), "none")),
+	return [][]term.Cell{
+		term.Row(term.Plain, "longest wait", longest),
+		term.Row(term.Plain, "worst overtaking", worst),
+		term.Row(term.Plain, "never served", cmp.Or(strings.Join(unserved, "; "), "none")),
 	}
 }
 

@@ -17,12 +17,12 @@ import (
 
 	"github.com/turnstile-mc/turnstile/algos"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/shell"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/sweep"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/internal/files"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term/shell"
+	"github.com/turnstile-mc/turnstile/internal/base/files"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/words"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -30,7 +30,7 @@ import (
 // Main runs the command line in os.Args, and exits. The extra algorithms join the built-in ones, and each needs a
 // name of its own. If a later release builds in an algorithm of the same name, the extra one takes its place.
 func Main(extra ...model.Algorithm) {
-	a := &app{self: shell.Self(), stdout: terminal.Open(os.Stdout), stderr: terminal.Open(os.Stderr), json: asksForJSON(os.Args[1:])}
+	a := &app{self: shell.Self(), stdout: term.Open(os.Stdout), stderr: term.Open(os.Stderr), json: asksForJSON(os.Args[1:])}
 	err := a.register(slices.Concat(builtIn(extra), extra))
 	if err == nil && slices.Equal(os.Args[1:], []string{sweep.JobArgument}) {
 		err = sweep.Serve(a.lookup)
@@ -54,14 +54,14 @@ const (
 
 // An answer is the result of a command. Its exported fields are the JSON form.
 type answer interface {
-	tell(*terminal.Console) error
+	tell(*term.Console) error
 	status() status
 }
 
 type app struct {
 	algorithms     []model.Algorithm
 	self           shell.Program
-	stdout, stderr *terminal.Console
+	stdout, stderr *term.Console
 	json           bool
 	// answer is printed even if the command also fails, so that a full disk does not lose a long search.
 	answer answer
@@ -131,7 +131,7 @@ func (a *app) conclude(err error) status {
 		err = fmt.Errorf("cannot write to standard output: %w", files.Cause(failure))
 	}
 	if err != nil {
-		a.stderr.Say(terminal.Plain, "explore: %s", withoutSecrets(err))
+		a.stderr.Say(term.Plain, "explore: %s", withoutSecrets(err))
 	}
 	switch {
 	case errors.Is(err, schedules.ErrBug):

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/compare"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/compare"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -98,7 +98,7 @@ type compareAnswer struct {
 	format string
 }
 
-func (c compareAnswer) tell(out *terminal.Console) error {
+func (c compareAnswer) tell(out *term.Console) error {
 	if c.format == "svg" {
 		return c.Chart(out)
 	}

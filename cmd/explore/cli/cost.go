@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/cost"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/cost"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/words"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -64,31 +64,31 @@ type costAnswer struct {
 	algorithm model.Algorithm
 }
 
-func (c costAnswer) tell(out *terminal.Console) error {
+func (c costAnswer) tell(out *term.Console) error {
 	if err := tellModelError(out, c.algorithm, c.ModelError); err != nil {
 		return err
 	}
-	out.Say(terminal.Strong, "== Messages per entry for %s, over every run ==", c.Algorithm)
+	out.Say(term.Strong, "== Messages per entry for %s, over every run ==", c.Algorithm)
 	tellSearches(out, c.Scopes, c.ModelError != nil)
 	out.Gap()
-	out.Table("lll", [][]terminal.Cell{costRow("worst", c.Worst), costRow("best", c.Best)})
+	out.Table("lll", [][]term.Cell{costRow("worst", c.Worst), costRow("best", c.Best)})
 	if stopped := c.Scopes[0].Stopped; stopped != "" {
-		out.Paragraph(terminal.Plain, stopped+" Try fewer nodes, or a higher limit.")
+		out.Paragraph(term.Plain, stopped+" Try fewer nodes, or a higher limit.")
 	}
 	for _, note := range c.Notes {
-		out.Paragraph(terminal.Plain, note)
+		out.Paragraph(term.Plain, note)
 	}
 	summariseModelError(out, c.ModelError)
 	out.Gap()
 	if c.Run != nil {
-		out.Paragraph(terminal.Plain, fmt.Sprintf("A run that costs the worst, %s:", length(c.Run)))
+		out.Paragraph(term.Plain, fmt.Sprintf("A run that costs the worst, %s:", length(c.Run)))
 		tellFiles(out, c.Run)
 	}
 	c.tellAverages(out)
 	return nil
 }
 
-func costRow(name string, cost report.PerEntry) []terminal.Cell {
+func costRow(name string, cost report.PerEntry) []term.Cell {
 	var remark string
 	switch cost.Kind {
 	case checker.UnboundedCost:
@@ -101,18 +101,18 @@ func costRow(name string, cost report.PerEntry) []terminal.Cell {
 		}
 	case checker.InconclusiveCost:
 	}
-	return []terminal.Cell{{Text: name}, {Tone: terminal.Strong, Text: cost.String()}, {Text: remark}}
+	return []term.Cell{{Text: name}, {Tone: term.Strong, Text: cost.String()}, {Text: remark}}
 }
 
 func decimal(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }
 
-func (c costAnswer) tellAverages(out *terminal.Console) {
-	out.Say(terminal.Strong, "== On average, in random runs (seed %d) ==", c.Seed)
-	rows := [][]terminal.Cell{terminal.Row(terminal.Faint, "load", "messages per entry", "mean wait", "longest wait", "")}
+func (c costAnswer) tellAverages(out *term.Console) {
+	out.Say(term.Strong, "== On average, in random runs (seed %d) ==", c.Seed)
+	rows := [][]term.Cell{term.Row(term.Faint, "load", "messages per entry", "mean wait", "longest wait", "")}
 	for _, a := range c.Averages {
-		row := terminal.Row(terminal.Warning, string(a.Load), "-", "-", "-", a.Reason)
+		row := term.Row(term.Warning, string(a.Load), "-", "-", "-", a.Reason)
 		if a.Figures != nil {
-			row = terminal.Row(terminal.Plain, string(a.Load), decimal(a.MessagesPerEntry), decimal(a.MeanWait), decimal(a.LongestWait), "")
+			row = term.Row(term.Plain, string(a.Load), decimal(a.MessagesPerEntry), decimal(a.MeanWait), decimal(a.LongestWait), "")
 			if a.Refusals > 0 {
 				row[len(row)-1].Text = fmt.Sprintf("includes the messages of %s, for %s", words.Count(a.Refusals, "refusal"), words.Count(a.Entries, "entry"))
 			}
@@ -121,9 +121,9 @@ func (c costAnswer) tellAverages(out *terminal.Console) {
 	}
 	out.Table("lrrrl", rows)
 	out.Gap()
-	out.Paragraph(terminal.Plain, "A wait runs from request to entry, and is counted in mean delays of one message.")
+	out.Paragraph(term.Plain, "A wait runs from request to entry, and is counted in mean delays of one message.")
 	if scope := c.Scopes[0].Scope; scope.PerNode != nil || scope.Requests > 1 || scope.Pipeline > 1 || scope.MaxClock > 0 {
-		out.Paragraph(terminal.Plain, "In these runs, each client that has any request asks again and again, "+
+		out.Paragraph(term.Plain, "In these runs, each client that has any request asks again and again, "+
 			"one request at a time and with no bound on its clock.")
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/turnstile-mc/turnstile/internal/slow"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 )
 
 // An example is a "$ " line of a console block, and the lines shown under it.

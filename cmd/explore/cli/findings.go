@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/table"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/internal/property"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/table"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/words"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -28,18 +28,18 @@ func statusOf(f report.Findings) status {
 }
 
 // tellRuns tells each counterexample, and the model error.
-func tellRuns(out *terminal.Console, algorithm model.Algorithm, f report.Findings) error {
+func tellRuns(out *term.Console, algorithm model.Algorithm, f report.Findings) error {
 	for _, p := range f.Properties {
 		if p.Run == nil {
 			continue
 		}
 		if p.Verdict == checker.Violated {
-			out.Say(terminal.Bad, "== %s is violated ==", p.Name)
+			out.Say(term.Bad, "== %s is violated ==", p.Name)
 		} else {
-			out.Say(terminal.Warning, "== %s is inconclusive: a bound cuts this run short ==", p.Name)
+			out.Say(term.Warning, "== %s is inconclusive: a bound cuts this run short ==", p.Name)
 		}
 		if p.Verdict == checker.Violated && p.Name == string(property.NoStarvation) && sameRun(p.Run, f.Property(string(property.NoDeadlock)).Run) {
-			out.Paragraph(terminal.Plain, "The run is the deadlock above: a request that is stuck is never served.")
+			out.Paragraph(term.Plain, "The run is the deadlock above: a request that is stuck is never served.")
 			tellFiles(out, p.Run)
 		} else if err := tellRun(out, algorithm, p.Run); err != nil {
 			return err
@@ -56,10 +56,10 @@ func sameScope(a, b schedules.Scope) bool { return scope.Scope(a).Equal(scope.Sc
 
 // tellVerdicts writes a line for each property, which ends with what its verdict covers. The remarks and the notes
 // follow.
-func tellVerdicts(out *terminal.Console, f report.Findings, covers func(report.Property) string, remarks []string) {
-	var rows [][]terminal.Cell
+func tellVerdicts(out *term.Console, f report.Findings, covers func(report.Property) string, remarks []string) {
+	var rows [][]term.Cell
 	for _, p := range f.Properties {
-		rows = append(rows, []terminal.Cell{{Text: p.Name}, {Tone: table.Tones[p.Verdict], Text: string(p.Verdict)}, {Text: covers(p)}})
+		rows = append(rows, []term.Cell{{Text: p.Name}, {Tone: table.Tones[p.Verdict], Text: string(p.Verdict)}, {Text: covers(p)}})
 	}
 	out.Table("lll", rows)
 	notes := slices.Concat(remarks, propertyNotes(f, caveats), f.Notes)
@@ -67,7 +67,7 @@ func tellVerdicts(out *terminal.Console, f report.Findings, covers func(report.P
 		out.Gap()
 	}
 	for _, note := range notes {
-		out.Paragraph(terminal.Plain, note)
+		out.Paragraph(term.Plain, note)
 	}
 	summariseModelError(out, f.ModelError)
 }

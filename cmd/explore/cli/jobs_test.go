@@ -19,7 +19,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/cmd/explore/cli"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/sweep"
-	"github.com/turnstile-mc/turnstile/internal/slow"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/model"
 )
 

@@ -6,10 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -45,7 +46,7 @@ func (a *app) list() (l listing) {
 		entry := listed{Name: algorithm.Name(), Summary: algorithm.Summary(), Pipelines: algorithm.Pipelines(), Servers: algorithm.Servers()}
 		definition := machine.Of(algorithm)
 		applicable := func(properties []property.Property) []string {
-			return property.Names(slices.DeleteFunc(properties, func(p property.Property) bool { return p.Inapplicable(definition, 1, false) != "" }))
+			return property.Names(slices.DeleteFunc(properties, func(p property.Property) bool { return p.Inapplicable(definition, scope.Scope{}) != "" }))
 		}
 		entry.Properties, entry.Promises = applicable(property.All(definition)), applicable(property.Promised(definition))
 		l.Algorithms = append(l.Algorithms, entry)
@@ -53,13 +54,13 @@ func (a *app) list() (l listing) {
 	return l
 }
 
-func (l listing) tell(out *terminal.Console) error {
-	var rows [][]terminal.Cell
+func (l listing) tell(out *term.Console) error {
+	var rows [][]term.Cell
 	for _, algorithm := range l.Algorithms {
 		if algorithm.Servers > 0 {
 			algorithm.Summary += " (" + words.Count(algorithm.Servers, "server") + ")"
 		}
-		rows = append(rows, append(terminal.Row(terminal.Strong, algorithm.Name), terminal.Cell{Text: algorithm.Summary}))
+		rows = append(rows, append(term.Row(term.Strong, algorithm.Name), term.Cell{Text: algorithm.Summary}))
 	}
 	out.Table("ll", rows)
 	return nil

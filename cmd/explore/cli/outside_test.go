@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/turnstile-mc/turnstile/internal/slow"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 )
 
 // The pages that have Go code, by the module that it joins. Each builds on those before it in its module.

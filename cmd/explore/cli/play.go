@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/play"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/tracefile"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -53,15 +53,15 @@ func (a *app) playCommand() *cobra.Command {
 			return err
 		}
 		if game.Dropped != nil {
-			a.stderr.Say(terminal.Warning, "The page opens with only a part of the trace, since %v.", game.Dropped)
+			a.stderr.Say(term.Warning, "The page opens with only a part of the trace, since %v.", game.Dropped)
 		}
 		listener, err := play.Listen(command.Context(), port)
 		if err != nil {
 			return fmt.Errorf("%w: give another --port, or leave it out to get a free one", err)
 		}
 		address := "http://" + listener.Addr().String() + "/"
-		a.stdout.Say(terminal.Plain, "Playing %s at %s", algorithm.Name(), address)
-		a.stdout.Say(terminal.Plain, "Press Ctrl-C to stop.")
+		a.stdout.Say(term.Plain, "Playing %s at %s", algorithm.Name(), address)
+		a.stdout.Say(term.Plain, "Press Ctrl-C to stop.")
 		if !*noOpen {
 			go a.openBrowser(address) // Some openers do not return until the browser closes.
 		}
@@ -100,6 +100,6 @@ func (a *app) openingOfTrace(command *cobra.Command, path, other string, within 
 func (a *app) openBrowser(address string) {
 	browser.Stdout, browser.Stderr = io.Discard, io.Discard
 	if err := browser.OpenURL(address); err != nil {
-		a.stderr.Say(terminal.Warning, "No browser could be started, so open the address yourself.")
+		a.stderr.Say(term.Warning, "No browser could be started, so open the address yourself.")
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -16,7 +16,7 @@ import (
 const longEnough = time.Second
 
 // ticker returns a function that shows its line once the work has proved long, a few times a second.
-func ticker(stderr *terminal.Console) func(line string) {
+func ticker(stderr *term.Console) func(line string) {
 	next := time.Now().Add(longEnough)
 	return func(line string) {
 		if now := time.Now(); now.After(next) {
@@ -28,7 +28,7 @@ func ticker(stderr *terminal.Console) func(line string) {
 
 // A watcher follows the searches of one command.
 type watcher struct {
-	stderr *terminal.Console
+	stderr *term.Console
 	tick   func(line string)
 
 	scope     schedules.Scope
@@ -36,7 +36,7 @@ type watcher struct {
 	announced map[string]bool
 }
 
-func watch(stderr *terminal.Console) func(checker.Progress) {
+func watch(stderr *term.Console) func(checker.Progress) {
 	return (&watcher{stderr: stderr, tick: ticker(stderr)}).see
 }
 
@@ -57,7 +57,7 @@ func (w *watcher) announce(decided []checker.Result) {
 	for _, result := range decided {
 		if !w.announced[result.Name] && (result.Verdict == checker.Holds || result.Verdict == checker.Violated) {
 			w.announced[result.Name] = true
-			w.stderr.Say(terminal.Plain, "%s: %s (%s); the search goes on", result.Name, result.Verdict, w.scope)
+			w.stderr.Say(term.Plain, "%s: %s (%s); the search goes on", result.Name, result.Verdict, w.scope)
 		}
 	}
 }

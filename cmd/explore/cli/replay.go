@@ -10,7 +10,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -63,7 +63,7 @@ func (a *app) showCommand() *cobra.Command {
 // A document is output that is held back until it is whole, so that a limit cannot cut it in half.
 type document struct{ bytes.Buffer }
 
-func (d *document) tell(out *terminal.Console) error {
+func (d *document) tell(out *term.Console) error {
 	_, err := d.WriteTo(out)
 	return err
 }
@@ -125,7 +125,7 @@ type replayAnswer struct {
 	story   document
 }
 
-func (r *replayAnswer) tell(out *terminal.Console) error {
+func (r *replayAnswer) tell(out *term.Console) error {
 	if err := r.story.tell(out); err != nil {
 		return err
 	}
@@ -133,16 +133,16 @@ func (r *replayAnswer) tell(out *terminal.Console) error {
 	out.Gap()
 	switch r.Outcome {
 	case schedules.Reproduced:
-		out.Say(terminal.Bad, "reproduced: %s breaks %s at step %d", r.Algorithm, r.Property, r.Step)
+		out.Say(term.Bad, "reproduced: %s breaks %s at step %d", r.Algorithm, r.Property, r.Step)
 	case schedules.Broken:
-		out.Say(terminal.Bad, "broken: %s", r.Reason)
+		out.Say(term.Bad, "broken: %s", r.Reason)
 	case schedules.Failed:
 		tellDiff(out, r.failure.Diff)
-		out.Say(terminal.Bad, "model error: %s", r.Reason)
+		out.Say(term.Bad, "model error: %s", r.Reason)
 	case schedules.Clean:
-		out.Say(terminal.Good, "clean: %s", r.Reason)
+		out.Say(term.Good, "clean: %s", r.Reason)
 	case schedules.Diverged, schedules.Inconclusive:
-		out.Say(terminal.Warning, "%s: %s", r.Outcome, r.Reason)
+		out.Say(term.Warning, "%s: %s", r.Outcome, r.Reason)
 	}
 	return nil
 }

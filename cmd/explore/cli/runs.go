@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/shell"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/internal/against"
-	"github.com/turnstile-mc/turnstile/internal/draw"
-	"github.com/turnstile-mc/turnstile/internal/files"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term/shell"
+	"github.com/turnstile-mc/turnstile/internal/base/files"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/report/against"
+	"github.com/turnstile-mc/turnstile/internal/show/draw"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -68,7 +68,7 @@ func (f *folder) save(algorithm model.Algorithm, r report.Report) (failure error
 }
 
 // tellRun writes a run as a story, and then how to see it again.
-func tellRun(out *terminal.Console, algorithm model.Algorithm, r *report.Run) error {
+func tellRun(out *term.Console, algorithm model.Algorithm, r *report.Run) error {
 	told, err := against.Story(algorithm, r)
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func tellRun(out *terminal.Console, algorithm model.Algorithm, r *report.Run) er
 		return err
 	}
 	out.Gap()
-	out.Paragraph(terminal.Plain, origin(r))
+	out.Paragraph(term.Plain, origin(r))
 	tellOpinion(out, r.SecondOpinion)
 	tellFiles(out, r)
 	return nil
@@ -101,48 +101,48 @@ func origin(r *report.Run) string {
 	return "A shorter run may exist: a limit stopped the search for the shortest."
 }
 
-func tellFiles(out *terminal.Console, r *report.Run) {
+func tellFiles(out *term.Console, r *report.Run) {
 	if r.TraceFile != "" {
-		out.Say(terminal.Plain, "  trace:   %s", r.TraceFile)
-		out.Say(terminal.Plain, "  diagram: %s", r.Page)
-		out.Say(terminal.Plain, "  replay:  %s", r.Replay)
+		out.Say(term.Plain, "  trace:   %s", r.TraceFile)
+		out.Say(term.Plain, "  diagram: %s", r.Page)
+		out.Say(term.Plain, "  replay:  %s", r.Replay)
 	}
 	out.Gap()
 }
 
-func tellOpinion(out *terminal.Console, opinion schedules.Opinion) {
+func tellOpinion(out *term.Console, opinion schedules.Opinion) {
 	switch opinion {
 	case schedules.Agrees:
-		out.Paragraph(terminal.Plain, "Porcupine, which sees only the clients' history, agrees.")
+		out.Paragraph(term.Plain, "Porcupine, which sees only the clients' history, agrees.")
 	case schedules.TimedOut:
-		out.Paragraph(terminal.Plain, "Porcupine ran out of time, so there is no second opinion.")
+		out.Paragraph(term.Plain, "Porcupine ran out of time, so there is no second opinion.")
 	case schedules.NotAsked:
 	}
 }
 
-func tellModelError(out *terminal.Console, algorithm model.Algorithm, m *report.ModelError) error {
+func tellModelError(out *term.Console, algorithm model.Algorithm, m *report.ModelError) error {
 	if m == nil {
 		return nil
 	}
-	out.Say(terminal.Bad, "== A model error ==")
+	out.Say(term.Bad, "== A model error ==")
 	err := tellRun(out, algorithm, m.Run)
 	tellDiff(out, m.Diff)
 	return err
 }
 
-func summariseModelError(out *terminal.Console, m *report.ModelError) {
+func summariseModelError(out *term.Console, m *report.ModelError) {
 	if m != nil {
-		out.Paragraph(terminal.Bad, "Model error: "+m.Reason+".")
+		out.Paragraph(term.Bad, "Model error: "+m.Reason+".")
 	}
 }
 
-func tellDiff(out *terminal.Console, diff string) {
+func tellDiff(out *term.Console, diff string) {
 	if diff == "" {
 		return
 	}
-	out.Say(terminal.Plain, "  The handler's two answers (-first +second):")
+	out.Say(term.Plain, "  The handler's two answers (-first +second):")
 	for line := range strings.Lines(diff) {
-		out.Say(terminal.Plain, "    %s", strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
+		out.Say(term.Plain, "    %s", strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
 	}
 	out.Gap()
 }

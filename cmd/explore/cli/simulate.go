@@ -12,10 +12,10 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/words"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -102,15 +102,15 @@ type simulateAnswer struct {
 	algorithm model.Algorithm
 }
 
-func (s simulateAnswer) tell(out *terminal.Console) error {
+func (s simulateAnswer) tell(out *term.Console) error {
 	if err := tellRuns(out, s.algorithm, s.Findings); err != nil {
 		return err
 	}
-	out.Say(terminal.Strong, "== Summary for %s ==", s.Algorithm)
-	out.Paragraph(terminal.Plain, fmt.Sprintf("%s of %v: %s, %s.",
+	out.Say(term.Strong, "== Summary for %s ==", s.Algorithm)
+	out.Paragraph(term.Plain, fmt.Sprintf("%s of %v: %s, %s.",
 		words.Count(s.Runs, "random run"), s.Scope, words.Count(s.Steps, "step"), words.Count(s.Entries, "entry")))
 	if s.Histories > 0 {
-		out.Paragraph(terminal.Plain, fmt.Sprintf("Porcupine judged %s too, and agrees.", words.Count(s.Histories, "run")))
+		out.Paragraph(term.Plain, fmt.Sprintf("Porcupine judged %s too, and agrees.", words.Count(s.Histories, "run")))
 	}
 	out.Gap()
 	tellVerdicts(out, s.Findings, func(p report.Property) string {
@@ -120,7 +120,7 @@ func (s simulateAnswer) tell(out *terminal.Console) error {
 		return p.Reason
 	}, nil)
 	out.Gap()
-	out.Say(terminal.Plain, "  repeat: %s", s.Repeat)
+	out.Say(term.Plain, "  repeat: %s", s.Repeat)
 	return nil
 }
 

@@ -10,22 +10,22 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/table"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/table"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/words"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
 // tell puts the summary last, so that it is what stays on the screen.
-func (c checkAnswer) tell(out *terminal.Console) error {
+func (c checkAnswer) tell(out *term.Console) error {
 	if err := tellRuns(out, c.algorithm, c.Findings); err != nil {
 		return err
 	}
 	for _, s := range c.Scopes {
 		tellStats(out, s)
 	}
-	out.Say(terminal.Strong, "== Summary for %s ==", c.Algorithm)
+	out.Say(term.Strong, "== Summary for %s ==", c.Algorithm)
 	tellSearches(out, c.Scopes, c.ModelError != nil)
 	out.Gap()
 	tellVerdicts(out, c.Findings, func(p report.Property) string { return c.covers(p) + c.unfinished(p) }, slices.Concat(propertyNotes(c.Findings, doubts), c.stops()))
@@ -114,15 +114,15 @@ func (c checkAnswer) refer(scopes []schedules.Scope) string {
 }
 
 // tellSearches writes a line for each search. If a model error was met, it ended the last.
-func tellSearches(out *terminal.Console, searches []report.Search, failed bool) {
-	rows := [][]terminal.Cell{terminal.Row(terminal.Faint, "scope", "states", "transitions", "searched")}
+func tellSearches(out *term.Console, searches []report.Search, failed bool) {
+	rows := [][]term.Cell{term.Row(term.Faint, "scope", "states", "transitions", "searched")}
 	for i, s := range searches {
 		scope := s.Scope.String()
 		if len(searches) > 1 {
 			scope = fmt.Sprintf("%d. %s", i+1, scope)
 		}
 		searched := extent(s, failed && i == len(searches)-1)
-		rows = append(rows, terminal.Row(terminal.Plain, scope, humanize.Comma(s.States), humanize.Comma(s.Transitions), searched))
+		rows = append(rows, term.Row(term.Plain, scope, humanize.Comma(s.States), humanize.Comma(s.Transitions), searched))
 	}
 	out.Table("lrrl", rows)
 }
@@ -151,11 +151,11 @@ func extent(s report.Search, failed bool) string {
 	return extent
 }
 
-func tellStats(out *terminal.Console, s report.Search) {
+func tellStats(out *term.Console, s report.Search) {
 	if s.Stats == nil {
 		return
 	}
-	out.Say(terminal.Strong, "== Statistics for %v ==", s.Scope)
+	out.Say(term.Strong, "== Statistics for %v ==", s.Scope)
 	var entries []report.Count
 	for node, count := range s.Stats.Entries {
 		entries = append(entries, report.Count{Name: "node " + strconv.Itoa(node), Count: count})
@@ -169,10 +169,10 @@ func tellStats(out *terminal.Console, s report.Search) {
 	out.Gap()
 }
 
-func countRows(heading, unit string, counts []report.Count) [][]terminal.Cell {
-	rows := [][]terminal.Cell{terminal.Row(terminal.Faint, heading, unit)}
+func countRows(heading, unit string, counts []report.Count) [][]term.Cell {
+	rows := [][]term.Cell{term.Row(term.Faint, heading, unit)}
 	for _, count := range counts {
-		rows = append(rows, terminal.Row(terminal.Plain, "  "+count.Name, humanize.Comma(count.Count)))
+		rows = append(rows, term.Row(term.Plain, "  "+count.Name, humanize.Comma(count.Count)))
 	}
 	return rows
 }

@@ -19,10 +19,10 @@ import (
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/cluster"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/sweep"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/words"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -187,14 +187,14 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags) error {
 type sweepAnswer struct {
 	*sweep.Sweep
 	format string
-	stderr *terminal.Console
+	stderr *term.Console
 }
 
-func (s sweepAnswer) tell(out *terminal.Console) error {
+func (s sweepAnswer) tell(out *term.Console) error {
 	t := s.Table()
 	if s.format == "csv" { // CSV has no place for the notes, and the caveats are among them.
 		for _, note := range t.Notes {
-			s.stderr.Paragraph(terminal.Plain, note)
+			s.stderr.Paragraph(term.Plain, note)
 		}
 	}
 	return t.Write(out, s.format)

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/turnstile-mc/turnstile/internal/slow"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 )
 
 // TestResultsOfEveryFormatStillOpen makes tables from the samples alone: a job that ran would add a line to the file.

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/tolerance"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/tolerance"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"
 )
@@ -57,15 +57,15 @@ func (a *app) toleranceCommand() *cobra.Command {
 type toleranceAnswer struct{ *tolerance.Tolerance }
 
 // tell puts the table last, so that it is what stays on the screen.
-func (t toleranceAnswer) tell(out *terminal.Console) error {
+func (t toleranceAnswer) tell(out *term.Console) error {
 	if runs := slices.DeleteFunc(t.Found(), func(r *report.Run) bool { return r.TraceFile == "" }); len(runs) > 0 {
-		out.Say(terminal.Strong, "== Traces, each with a page of the same name ==")
+		out.Say(term.Strong, "== Traces, each with a page of the same name ==")
 		for _, run := range runs {
-			out.Say(terminal.Plain, "  %s", run.TraceFile)
+			out.Say(term.Plain, "  %s", run.TraceFile)
 		}
 		out.Gap()
 	}
-	out.Say(terminal.Strong, "== What %s tolerates ==", t.Algorithm)
+	out.Say(term.Strong, "== What %s tolerates ==", t.Algorithm)
 	t.Table().Text(out)
 	return nil
 }

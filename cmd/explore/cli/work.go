@@ -13,8 +13,8 @@ import (
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/cluster"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/sweep"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 )
 
 const workHelp = `Work takes the jobs that sweep --cluster has put on a NATS server, runs them on this machine, and sends back the results.
@@ -73,8 +73,8 @@ type workAnswer struct {
 	Finished int64  `json:"finished"`
 }
 
-func (w workAnswer) tell(out *terminal.Console) error {
-	out.Say(terminal.Plain, "Finished %s.", words.Count(w.Finished, "job"))
+func (w workAnswer) tell(out *term.Console) error {
+	out.Say(term.Plain, "Finished %s.", words.Count(w.Finished, "job"))
 	return nil
 }
 
@@ -102,14 +102,14 @@ func (a *app) submit(ctx context.Context, address cluster.Address, build string,
 // A jobLog lets several goroutines write to standard error.
 type jobLog struct {
 	mutex  sync.Mutex
-	stderr *terminal.Console
+	stderr *term.Console
 	last   time.Time // of the last line of progress in a file or a pipe
 }
 
 func (l *jobLog) say(sentence string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.stderr.Say(terminal.Plain, "%s", sentence)
+	l.stderr.Say(term.Plain, "%s", sentence)
 }
 
 // progress keeps one line up to date on a terminal. A sweep often runs under a batch system, so elsewhere it writes a
@@ -123,6 +123,6 @@ func (l *jobLog) progress(done, all int) {
 		l.stderr.Live(line)
 	} else if time.Since(l.last) > 5*longEnough {
 		l.last = time.Now()
-		l.stderr.Say(terminal.Plain, "%s", line)
+		l.stderr.Say(term.Plain, "%s", line)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/sweep"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 )
 
 // mostTries is how many times a job is started before it is given up.

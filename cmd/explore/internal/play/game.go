@@ -10,14 +10,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/executor"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/replay"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/story"
-	"github.com/turnstile-mc/turnstile/internal/tracefile"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/executor"
+	"github.com/turnstile-mc/turnstile/internal/run/replay"
+	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
+	"github.com/turnstile-mc/turnstile/internal/show/story"
+	"github.com/turnstile-mc/turnstile/internal/show/tell"
 )
 
 // MostSteps limits the length of a run, and with it the work of one request.
@@ -60,12 +61,12 @@ func NewGame(ctx context.Context, algorithm *machine.Definition, trace tracefile
 }
 
 func watch(run *executor.Run, own string, names []string) ([]property.Property, error) {
-	all, err := property.Select(run.System.Definition, names, run.Scope.Pipeline, run.Scope.Faulty())
+	all, err := property.Select(run.System.Definition, names, run.Scope)
 	if err != nil {
 		return nil, err
 	}
 	all = slices.DeleteFunc(all, func(p property.Property) bool {
-		return p.Inapplicable(run.System.Definition, run.Scope.Pipeline, run.Scope.Faulty()) != ""
+		return p.Inapplicable(run.System.Definition, run.Scope) != ""
 	})
 	if own == "" || own == property.ModelError {
 		return all, nil
@@ -153,20 +154,20 @@ func (g *Game) tell(ctx context.Context, p *played) (*story.Story, error) {
 	var told *story.Story
 	switch {
 	case lasso != nil && lasso.Outcome == replay.Reproduced:
-		return lasso.Explain(), nil
+		return tell.Explain(lasso), nil
 	case p.run.Failure != nil:
-		told = (&replay.Playback{Run: p.run, Outcome: replay.Failed, Reason: p.run.Failure.Reason}).Explain()
+		told = tell.Explain(&replay.Playback{Run: p.run, Outcome: replay.Failed, Reason: p.run.Failure.Reason})
 	case p.now != nil:
-		told = (&replay.Playback{Run: p.run, Outcome: replay.Reproduced, Property: p.now[0].property, Found: p.now[0].found}).Explain()
+		told = tell.Explain(&replay.Playback{Run: p.run, Outcome: replay.Reproduced, Property: p.now[0].property, Found: p.now[0].found})
 	default:
-		told = replay.Tell(p.run)
+		told = tell.Run(p.run)
 		told.Headline = "No property is broken so far."
 		told.Why = []string{"You are the network: choose each step. Watching " + words.List(property.Names(g.watched)) + "."}
 		if p.onsets != nil {
 			latest := p.onsets[len(p.onsets)-1]
 			told.Headline, told.Why = fmt.Sprintf("Step %d broke %s, and the run goes on.", latest.step, latest.property.Name), latest.found.Why
 		}
-		replay.AddNeeds(told, p.run)
+		tell.AddNeeds(told, p.run)
 	}
 	broken := map[int][]string{}
 	for _, v := range p.onsets {
@@ -194,7 +195,7 @@ func (g *Game) trace(ctx context.Context, p *played) (tracefile.Trace, error) {
 	case p.onsets != nil:
 		playback.Property = p.onsets[len(p.onsets)-1].property
 	}
-	trace, _ := playback.Trace()
+	trace, _ := tell.Trace(playback)
 	return trace, nil
 }
 
@@ -210,7 +211,7 @@ type choice struct {
 
 // choices lists the possible steps, in the order of [executor.Run.Possible].
 func choices(ctx context.Context, run *executor.Run) ([]choice, error) {
-	told := replay.Tell(run)
+	told := tell.Run(run)
 	sent := map[[2]int][]int{} // the indices of each link's messages, by ordinal
 	for i, m := range told.Messages {
 		sent[[2]int{m.From, m.To}] = append(sent[[2]int{m.From, m.To}], i)
@@ -220,7 +221,7 @@ func choices(ctx context.Context, run *executor.Run) ([]choice, error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		about, shown := scope.About(step.Kind), replay.StepOf(step)
+		about, shown := scope.About(step.Kind), tell.StepOf(step)
 		if about.Message {
 			onLink := sent[[2]int{step.From, step.Node}]
 			shown.Message = onLink[step.Send-1]

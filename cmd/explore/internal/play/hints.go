@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/executor"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/run/executor"
 )
 
 // An outlook says whether a choice can lead to a violation. It is also a CSS class.

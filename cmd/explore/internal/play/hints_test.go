@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/turnstile-mc/turnstile/internal/executor"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/toy"
-	"github.com/turnstile-mc/turnstile/internal/tracefile"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/executor"
+	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
+	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/model"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/toy"
-	"github.com/turnstile-mc/turnstile/internal/tracefile"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
+	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // mostJobs limits a grid.

@@ -8,12 +8,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/cost"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
-	"github.com/turnstile-mc/turnstile/internal/scope"
-	"github.com/turnstile-mc/turnstile/internal/topology"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/cost"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/core/topology"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -188,7 +188,7 @@ func (g Grid) plan(algorithm model.Algorithm, asked scope.Scope) (Outcome, error
 	// Each job judges those of the named properties that apply to it.
 	var inapplicable error
 	for _, name := range g.Job.Properties {
-		found, err := property.Select(machine.Of(algorithm), []string{name}, resolved.Pipeline, resolved.Faulty())
+		found, err := property.Select(machine.Of(algorithm), []string{name}, scope.Scope(resolved))
 		o.job.Properties, inapplicable = append(o.job.Properties, property.Names(found)...), cmp.Or(inapplicable, err)
 	}
 	if o.job.Properties == nil {

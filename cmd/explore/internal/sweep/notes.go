@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/table"
-	"github.com/turnstile-mc/turnstile/internal/words"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/table"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 )
 
 var keys = map[Command]string{

@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/turnstile-mc/turnstile/internal/files"
+	"github.com/turnstile-mc/turnstile/internal/base/files"
 )
 
 // A resultsFile has one Result on each line. It is only ever appended to, so no crash can lose an earlier line, and

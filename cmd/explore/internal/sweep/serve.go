@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/cost"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/cost"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"

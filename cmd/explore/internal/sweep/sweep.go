@@ -11,10 +11,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/words"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -218,9 +219,9 @@ func (o *Outcome) fail(failure Failure, reason string) {
 		return
 	}
 	definition := machine.Of(o.algorithm)
-	properties, _ := property.Select(definition, o.job.Properties, o.Scope.Pipeline, o.Scope.Faulty()) // The grid has checked them.
+	properties, _ := property.Select(definition, o.job.Properties, scope.Scope(o.Scope)) // The grid has checked them.
 	for _, p := range properties {
-		if p.Inapplicable(definition, o.Scope.Pipeline, o.Scope.Faulty()) == "" {
+		if p.Inapplicable(definition, scope.Scope(o.Scope)) == "" {
 			o.Properties = append(o.Properties, report.Property{
 				Name: p.Name, Verdict: checker.Inconclusive, Reason: "The job has no result: " + reason + ".", Scope: &o.Scope,
 			})

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/cost"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/table"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/terminal"
-	"github.com/turnstile-mc/turnstile/internal/machine"
-	"github.com/turnstile-mc/turnstile/internal/property"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/cost"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/table"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/scope"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -36,10 +36,10 @@ func (s *Sweep) Table() table.Table {
 	for _, c := range columns {
 		heading = append(heading, c.label)
 	}
-	t := table.Table{Rows: [][]terminal.Cell{terminal.Row(terminal.Faint, heading...)}, Names: 2, Notes: s.notes(columns, shared)}
+	t := table.Table{Rows: [][]term.Cell{term.Row(term.Faint, heading...)}, Names: 2, Notes: s.notes(columns, shared)}
 	for _, algorithm := range s.algorithms {
 		for _, name := range s.rowNames(algorithm) {
-			row := []terminal.Cell{{Tone: terminal.Strong, Text: algorithm.Name()}, {Text: name}}
+			row := []term.Cell{{Tone: term.Strong, Text: algorithm.Name()}, {Text: name}}
 			for _, c := range columns {
 				row = append(row, s.cell(c.outcomes[algorithm.Name()], name))
 			}
@@ -118,36 +118,36 @@ func loadRow(load schedules.Load) string { return string(load) + " load" }
 func applies(p report.Property) bool { return p.Verdict != "" && p.Verdict != checker.NotApplicable }
 
 // cell sums up the outcomes of one algorithm in one scope.
-func (s *Sweep) cell(outcomes []*Outcome, row string) terminal.Cell {
+func (s *Sweep) cell(outcomes []*Outcome, row string) term.Cell {
 	violated := slices.DeleteFunc(slices.Clone(outcomes), func(o *Outcome) bool { return o.Property(row).Verdict != checker.Violated })
 	failed := slices.IndexFunc(outcomes, func(o *Outcome) bool { return o.Failure != "" })
 	switch {
 	case outcomes == nil:
-		return terminal.Cell{}
+		return term.Cell{}
 	case len(violated) > 0:
 		return s.violation(violated, len(outcomes), row)
 	case failed >= 0 && outcomes[failed].Failure == Refused:
-		return terminal.Cell{Tone: terminal.Faint, Text: "cannot run"}
+		return term.Cell{Tone: term.Faint, Text: "cannot run"}
 	case failed >= 0:
-		return terminal.Cell{Tone: terminal.Warning, Text: strings.ReplaceAll(string(outcomes[failed].Failure), "-", " ")}
+		return term.Cell{Tone: term.Warning, Text: strings.ReplaceAll(string(outcomes[failed].Failure), "-", " ")}
 	case slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o.ModelError != nil }):
-		return terminal.Cell{Tone: terminal.Bad, Text: "model error"}
+		return term.Cell{Tone: term.Bad, Text: "model error"}
 	case s.Command == Cost:
 		return costCell(outcomes[0].Cost, row)
 	case !applies(outcomes[0].Property(row)):
-		return terminal.Cell{Tone: terminal.Faint, Text: "n/a"}
+		return term.Cell{Tone: term.Faint, Text: "n/a"}
 	case s.Command == Simulate:
 		return sighting(outcomes, row)
 	}
 	o := outcomes[0]
 	verdict := o.Property(row).Verdict
 	if verdict == checker.Holds && (o.Cut > 0 || o.Warnings != nil) {
-		return terminal.Cell{Tone: terminal.Warning, Text: "holds (caveat)"}
+		return term.Cell{Tone: term.Warning, Text: "holds (caveat)"}
 	}
-	return terminal.Cell{Tone: table.Tones[verdict], Text: string(verdict)}
+	return term.Cell{Tone: table.Tones[verdict], Text: string(verdict)}
 }
 
-func (s *Sweep) violation(violated []*Outcome, seeds int, row string) terminal.Cell {
+func (s *Sweep) violation(violated []*Outcome, seeds int, row string) term.Cell {
 	text := string(checker.Violated)
 	switch run := violated[0].Property(row).Run; {
 	case seeds > 1:
@@ -158,28 +158,28 @@ func (s *Sweep) violation(violated []*Outcome, seeds int, row string) terminal.C
 	if slices.ContainsFunc(s.Smallest, func(b Break) bool { return b.outcome == violated[0] && b.Property == row }) {
 		text += " *"
 	}
-	return terminal.Cell{Tone: terminal.Bad, Text: text}
+	return term.Cell{Tone: term.Bad, Text: text}
 }
 
 // sighting is the cell of a property that no random run broke.
-func sighting(outcomes []*Outcome, row string) terminal.Cell {
+func sighting(outcomes []*Outcome, row string) term.Cell {
 	switch {
 	case slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o.Property(row).Verdict == checker.Verdict(schedules.Reached) }):
-		return terminal.Cell{Tone: terminal.Good, Text: string(schedules.Reached)}
+		return term.Cell{Tone: term.Good, Text: string(schedules.Reached)}
 	case slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o.Limited }):
-		return terminal.Cell{Tone: terminal.Warning, Text: "stopped"}
+		return term.Cell{Tone: term.Warning, Text: "stopped"}
 	}
-	return terminal.Cell{Text: "not seen"}
+	return term.Cell{Text: "not seen"}
 }
 
 // costCell gives decimals, because a spreadsheet would read 10/3 as a date.
-func costCell(c *Costs, row string) terminal.Cell {
-	decimal := func(x float64) terminal.Cell { return terminal.Cell{Text: strconv.FormatFloat(x, 'f', 2, 64)} }
+func costCell(c *Costs, row string) term.Cell {
+	decimal := func(x float64) term.Cell { return term.Cell{Text: strconv.FormatFloat(x, 'f', 2, 64)} }
 	for _, average := range c.Averages {
 		if row == loadRow(average.Load) && average.Figures != nil {
 			return decimal(average.MessagesPerEntry)
 		} else if row == loadRow(average.Load) {
-			return terminal.Cell{Tone: terminal.Warning, Text: string(average.Trouble)}
+			return term.Cell{Tone: term.Warning, Text: string(average.Trouble)}
 		}
 	}
 	exact := c.Worst
@@ -187,7 +187,7 @@ func costCell(c *Costs, row string) terminal.Cell {
 		exact = c.Best
 	}
 	if exact.Kind != checker.ExactCost {
-		return terminal.Cell{Tone: terminal.Warning, Text: exact.String()}
+		return term.Cell{Tone: term.Warning, Text: exact.String()}
 	}
 	return decimal(float64(exact.Messages) / float64(cmp.Or(exact.Entries, 1)))
 }

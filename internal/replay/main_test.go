@@ -1,9 +1,0 @@
-package replay_test
-
-import (
-	"testing"
-
-	"github.com/turnstile-mc/turnstile/internal/seeded"
-)
-
-func TestMain(m *testing.M) { seeded.Run(m, 400) }

@@ -1,0 +1,115 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"html"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+)
+
+// Page writes Porcupine's own self-contained page about a history, under a title that may be any text. Where the model
+// takes the history in parts, the page shows the first illegal one, or else the last.
+func (m Model) Page(w io.Writer, events []ClientEvent, title string, timeout time.Duration) error {
+	all := readRequests(events)
+	verdict, shown := m.check(context.Background(), all, timeout)
+	if shown == nil {
+		shown = all.requests // no two are rivals, so the whole is as easy as a part
+	}
+	if few := latest(shown); len(few) < len(shown) &&
+		(verdict == TimedOut || porcupine.CheckOperationsTimeout(m.sequential, m.operationsOf(few, all.end), timeout) == verdict) {
+		shown = few
+	}
+	operations := m.operationsOf(shown, all.end)
+	_, info := porcupine.CheckOperationsVerbose(m.sequential, operations, timeout)
+	finding := map[Verdict]string{
+		Legal:    "the history fits " + m.name,
+		Illegal:  "the history does not fit " + m.name,
+		TimedOut: "none, as Porcupine ran out of time",
+	}[verdict]
+	if len(shown) < len(all.requests) {
+		finding += fmt.Sprintf(" (%d of its %d requests are shown)", len(shown), len(all.requests))
+	}
+	paragraphs := []string{words.Printable(title), fmt.Sprintf(guide, m.name)}
+	if verdict == Illegal {
+		paragraphs = append(paragraphs, m.obstacle(operations, info))
+	}
+	header := "<body><style>#legend { position: static }  #canvas { margin-top: 0 }</style>\n" +
+		`<header style="max-width: 60em"><h1 style="font-size: 1.3em">Verdict: ` + html.EscapeString(finding) + "</h1>\n"
+	for _, paragraph := range paragraphs {
+		header += "<p>" + html.EscapeString(paragraph) + "</p>\n"
+	}
+
+	// Porcupine's page has no place for prose, so the header goes in at the start of its body.
+	var page strings.Builder
+	if err := porcupine.Visualize(m.sequential, info, &page); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, strings.Replace(page.String(), "<body>", header+"</header>", 1))
+	return err
+}
+
+const guide = "This is Porcupine's second opinion. It sees only what the clients saw, and nothing of the algorithm. Time runs " +
+	"to the right, and each bar is one operation, from its start to its end. The history fits %s if every operation can take effect " +
+	"at one instant within its bar, in an order that %[1]s allows. Such an instant is a linearization point (LP): the grey marks " +
+	"are the longest legal order, and a red one is an operation that cannot come next. Point at a bar to see its steps."
+
+// obstacle says why a history is illegal: which operation has to come after the longest legal order, and cannot.
+func (m Model) obstacle(operations []porcupine.Operation, info porcupine.LinearizationInfo) string {
+	var longest []porcupine.Operation
+	for _, order := range slices.Concat(info.PartialLinearizationsOperations()...) {
+		// Porcupine lists the orders in no fixed sequence, so a tie goes to the one whose operations start sooner.
+		if cmp.Or(len(order)-len(longest), slices.CompareFunc(longest, order, byCall)) > 0 {
+			longest = order
+		}
+	}
+	state := m.sequential.Init()
+	for _, done := range longest {
+		_, state = m.sequential.Step(state, done.Input, done.Output)
+	}
+	left := slices.DeleteFunc(slices.Clone(operations), func(o porcupine.Operation) bool {
+		return slices.ContainsFunc(longest, func(done porcupine.Operation) bool { return done.Call == o.Call && done.Return == o.Return })
+	})
+	if len(left) == 0 {
+		return ""
+	}
+	tell := func(o porcupine.Operation) string {
+		return fmt.Sprintf("“%s” (%v)", m.sequential.DescribeOperation(o.Input, o.Output), o.Metadata)
+	}
+	after := "at the start"
+	if len(longest) > 0 {
+		after = "a longest legal order ends with " + tell(longest[len(longest)-1]) + ". After that"
+	}
+	stuck := slices.MinFunc(left, func(a, b porcupine.Operation) int { return cmp.Compare(a.Return, b.Return) })
+	return fmt.Sprintf("Why it is illegal: %s, the state is “%s”, in which %s does not allow %s. Nothing that would change that "+
+		"happens before the operation ends, and no other order works either.", after, m.sequential.DescribeState(state), m.name, tell(stuck))
+}
+
+func byCall(a, b porcupine.Operation) int { return cmp.Compare(a.Call, b.Call) }
+
+// mostShown limits the requests on the page. For an illegal history, Porcupine writes out a partial order for each
+// operation, which is quadratic in their number.
+const mostShown = 40
+
+// latest picks the requests that matter most at the end of a run: those still inside, then those last active.
+func latest(requests []*request) []*request {
+	if len(requests) <= mostShown {
+		return requests
+	}
+	lastActive := func(r *request) int64 {
+		if r.entered.happened() && !r.left.happened() {
+			return math.MaxInt64
+		}
+		return max(r.asked.tick, r.left.tick)
+	}
+	byActivity := slices.SortedStableFunc(slices.Values(requests), func(a, b *request) int { return cmp.Compare(lastActive(b), lastActive(a)) })
+	return slices.SortedFunc(slices.Values(byActivity[:mostShown]), func(a, b *request) int { return cmp.Compare(a.asked.tick, b.asked.tick) })
+}

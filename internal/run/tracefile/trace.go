@@ -1,0 +1,136 @@
+// Package tracefile reads and writes trace files, and checks all that can be checked without the algorithm.
+package tracefile
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/turnstile-mc/turnstile/internal/base/files"
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+)
+
+const (
+	newestFormat  = 2
+	maxTraceBytes = 64 << 20
+)
+
+// A Trace is a run that can be saved and replayed. Its public twin, schedules.Trace, documents the fields.
+type Trace struct {
+	Algorithm string
+	Scope     scope.Scope
+	Property  string
+	Steps     []scope.Step
+	LoopStart int
+}
+
+// Check finds what is wrong with a trace whatever the algorithm.
+func (t Trace) Check() error {
+	within, err := t.Scope.Normal()
+	if err != nil {
+		return err
+	}
+	if t.LoopStart < 0 || t.LoopStart > len(t.Steps) {
+		return fmt.Errorf("its loop starts at step %d of %d", t.LoopStart, len(t.Steps))
+	}
+	if t.LoopStart > 0 && scope.Fold(t.Property) != string(property.NoStarvation) {
+		return errors.New("it has a loop, which only a trace of no-starvation can have")
+	}
+	for i, step := range t.Steps {
+		switch {
+		case scope.About(step.Kind).Kind == "":
+			err = fmt.Errorf("has the unknown kind %.40q", step.Kind)
+		case min(step.Node, step.From) < 0 || max(step.Node, step.From) >= within.Nodes:
+			err = fmt.Errorf("names a node outside 0 to %d", within.Nodes-1)
+		case scope.About(step.Kind).Message && step.Send < 1:
+			err = errors.New(`needs a "send" of 1 or more`)
+		case !scope.About(step.Kind).Message && (step.From != 0 || step.Send != 0):
+			err = fmt.Errorf("names a message, which a %s cannot", step.Kind)
+		case (step.Kind == scope.Action) != (step.Action != ""):
+			err = errors.New(`must have an "action" exactly if it is one`)
+		case (step.Kind == scope.Timeout) != (step.Timer != ""):
+			err = errors.New(`must have a "timer" exactly if it is a timeout`)
+		case step.Shared && step.Kind != scope.Request:
+			err = errors.New(`is "shared", which only a request can be`)
+		case step.Kind == scope.Tick && step.Node != 0:
+			err = errors.New(`is a tick, which has no "node"`)
+		}
+		if err != nil {
+			return fmt.Errorf("step %d %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+// format returns the first format that can hold the trace. A trace is written in that one, so that older releases read
+// every trace that they could have made.
+func (t Trace) format() int {
+	within, _ := t.Scope.Normal() // Check reports a bad scope.
+	format := within.Format()
+	for _, step := range t.Steps {
+		format = max(format, step.Format())
+	}
+	return format
+}
+
+// Write writes a trace file, all at once or not at all.
+func Write(path string, trace Trace) error {
+	if trace.Algorithm == "" {
+		return errors.New("cannot write the trace: it names no algorithm, so set its Algorithm")
+	}
+	if err := trace.Check(); err != nil {
+		return fmt.Errorf("cannot write the trace: %w", err)
+	}
+	content, err := json.MarshalIndent(trace, "", "  ")
+	if err != nil {
+		return err
+	}
+	if len(content) >= maxTraceBytes {
+		return fmt.Errorf("cannot write the trace: its %d steps take more than the limit of %d MiB", len(trace.Steps), maxTraceBytes>>20)
+	}
+	return files.Write(path, append(content, '\n'))
+}
+
+// Read reads a trace file of any format up to this release's.
+func Read(path string) (Trace, error) {
+	content, err := readText(path)
+	if err != nil {
+		return Trace{}, fmt.Errorf("cannot read %s: %w", path, files.Cause(err))
+	}
+	var trace Trace
+	if err := trace.decode(content); err != nil {
+		return Trace{}, fmt.Errorf("%s %w", path, err)
+	}
+	return trace, nil
+}
+
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxTraceBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > maxTraceBytes {
+		return nil, fmt.Errorf("it is larger than %d MiB, the limit for a trace", maxTraceBytes>>20)
+	}
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return bytes.TrimRight(content, " \t\r\n"), err
+}
+
+// Name gives the name of the trace's file, without an extension.
+func (t Trace) Name() string {
+	return words.FileWord(t.Algorithm) + "-" + words.FileWord(cmp.Or(t.Property, "cost")) + "-" + t.Scope.FileName()
+}

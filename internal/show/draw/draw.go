@@ -1,0 +1,39 @@
+// Package draw renders a story as text, as a space-time diagram, and in the Informal Trace Format.
+//
+// The diagram is laid out once, in whole pixels, for both [SVG] and [HTML]. Time runs down, and each step has a row of
+// its own, as tall as its labels need. That gives every label a place where it can meet no other.
+package draw
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
+	"github.com/turnstile-mc/turnstile/internal/show/story"
+)
+
+// facts identifies the run in one line: its algorithm, scope and length.
+func facts(s *story.Story) string {
+	return strings.Join([]string{s.Algorithm, s.Scope, words.Count(len(s.Steps), "step")}, "; ")
+}
+
+// account tells, in paragraphs, how the run breaks its property and why the algorithm let it.
+func account(s *story.Story) []string {
+	return slices.DeleteFunc(slices.Concat([]string{strings.Join(s.Why, " ")}, s.Causes()), func(text string) bool { return text == "" })
+}
+
+// changesOf lists, for each step from 1, the variables that it changes. At 0 there are none.
+func changesOf(s *story.Story) [][]story.Change {
+	changes, latest := make([][]story.Change, len(s.Steps)+1), make([][]value.Shown, len(s.Start))
+	for id, n := range s.Start {
+		latest[id] = n.Variables()
+	}
+	for i, step := range s.Steps {
+		if !step.IsTick() {
+			after := step.After.Variables()
+			changes[i+1], latest[step.Node] = story.Changes(latest[step.Node], after), after
+		}
+	}
+	return changes
+}

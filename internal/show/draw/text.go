@@ -1,0 +1,157 @@
+package draw
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
+	"github.com/turnstile-mc/turnstile/internal/show/story"
+)
+
+// TextStyle chooses how Text writes.
+type TextStyle struct {
+	Verbose bool // lists the variables that each step changes
+	Colour  bool
+}
+
+// Select Graphic Rendition parameters.
+const (
+	plain  = ""
+	bold   = "1"
+	faint  = "2"
+	yellow = "33"
+)
+
+// Text writes a line for each step, then why the end is bad, with the variables of the nodes involved.
+func Text(w io.Writer, s *story.Story, style TextStyle) error {
+	t := transcript{Story: s, TextStyle: style, margin: len(strconv.Itoa(len(s.Steps))) + 2}
+	t.line(bold, "%s", s.Headline)
+	t.line(faint, "%s", facts(s))
+	for _, mishap := range s.Mishaps() {
+		t.line(yellow, "%s", mishap)
+	}
+	t.line(plain, "")
+	t.start()
+	t.steps()
+	t.line(plain, "")
+	t.ending()
+	_, err := io.WriteString(w, t.out.String())
+	return err
+}
+
+type transcript struct {
+	*story.Story
+	TextStyle
+	margin int
+	out    strings.Builder
+}
+
+func (t *transcript) line(rendition, format string, args ...any) {
+	text := words.Printable(fmt.Sprintf(format, args...))
+	if t.Colour && rendition != plain {
+		text = "\x1b[" + rendition + "m" + text + "\x1b[0m"
+	}
+	t.out.WriteString(text + "\n")
+}
+
+func (t *transcript) aside(rendition, text string) {
+	t.line(rendition, "%*s    %s", t.margin, "", text)
+}
+
+func (t *transcript) start() {
+	sent := make([][]int, len(t.Start))
+	for i, m := range t.Messages {
+		if m.SentAt == 0 {
+			sent[m.From] = append(sent[m.From], i)
+		}
+	}
+	for id, node := range t.Start {
+		deeds := story.Scene{After: node}.TimerChanges()
+		if sent[id] != nil {
+			deeds = slices.Insert(deeds, 0, "sends "+t.Sends(sent[id]))
+		}
+		if deeds != nil {
+			t.line(plain, "%*d  %s starts, %s", t.margin, 0, t.Name(id), strings.Join(deeds, ", "))
+		}
+		if t.Verbose && len(node.Variables()) > 0 {
+			t.aside(faint, fmt.Sprintf("%s starts with %s", t.Name(id), assignments(node.Variables())))
+		}
+	}
+}
+
+func (t *transcript) steps() {
+	var changes [][]story.Change
+	if t.Verbose {
+		changes = changesOf(t.Story)
+	}
+	for i, step := range t.Steps {
+		if i+1 == t.Loop {
+			t.line(yellow, "%*s  -- from here, the run repeats for ever --", t.margin, "")
+		}
+		rendition := plain
+		if step.Entered || step.Failed {
+			rendition = bold
+		}
+		t.line(rendition, "%*d  %s", t.margin, i+1, t.Sentence(i+1))
+		if overtaking := t.Overtaking(i + 1); overtaking != "" {
+			t.aside(yellow, "^ "+overtaking)
+		}
+		if step.Remark != "" {
+			t.aside(yellow, "^ "+step.Remark)
+		}
+		if t.Verbose {
+			t.changes(changes[i+1])
+		}
+	}
+	if t.Loop > 0 {
+		t.line(yellow, "%*s  -- back to step %d --", t.margin, "", t.Loop)
+	}
+}
+
+func (t *transcript) changes(changes []story.Change) {
+	for _, change := range changes {
+		if change.Was == "" {
+			t.aside(faint, change.Name+" = "+change.Now)
+		} else {
+			t.aside(faint, fmt.Sprintf("%s: %s -> %s", change.Name, change.Was, change.Now))
+		}
+	}
+}
+
+func (t *transcript) ending() {
+	sentences := t.Why
+	if t.Violated {
+		sentences = slices.Concat(t.Why, t.Rules(), t.Causes())
+	}
+	for _, sentence := range sentences {
+		t.line(plain, "  %s", sentence)
+	}
+	if contrast := t.Contrast(); contrast != "" {
+		t.line(plain, "  %s", contrast)
+	}
+	nodes := t.NodesAt(len(t.Steps))
+	for _, id := range t.Culprits {
+		t.line(plain, "    %s", nodeState(t.Story, id, nodes[id]))
+	}
+	const mostListed = 8
+	inFlight := t.InFlightAt(len(t.Steps))
+	for _, i := range inFlight[:min(len(inFlight), mostListed)] {
+		m := t.Messages[i]
+		t.line(faint, "    in flight from %d to %d: %s", m.From, m.To, m.Text())
+	}
+	if len(inFlight) > mostListed {
+		t.line(faint, "    and %d more in flight", len(inFlight)-mostListed)
+	}
+}
+
+func assignments(variables []value.Shown) string {
+	texts := make([]string, len(variables))
+	for i, variable := range variables {
+		texts[i] = variable.Name + " = " + variable.Text
+	}
+	return strings.Join(texts, ", ")
+}

@@ -1,0 +1,59 @@
+package tell
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/run/executor"
+	"github.com/turnstile-mc/turnstile/internal/show/story"
+)
+
+// mostAsked limits the nodes whose needs a story has, since each question copies every link.
+const mostAsked = 32
+
+// AddNeeds adds the algorithm's own account to a story of the run: its rule for entering, what the waiting nodes need
+// at the end, and the grounds on which each culprit last entered. The account cannot change a verdict, so a model error
+// in it only adds a sentence.
+func AddNeeds(told *story.Story, r *executor.Run) {
+	told.Summary, told.Rule, told.Needs = r.System.Summary, r.System.Rule, map[int][]machine.Need{}
+	if !r.System.HasNeeds || r.Last == nil {
+		return
+	}
+	var failure *machine.Error
+	for _, id := range slices.Concat(told.Culprits, r.NodesWhere(func(n *executor.Node) bool { return n.Waiting > 0 })) {
+		if _, asked := told.Needs[id]; !asked && len(told.Needs) < mostAsked && failure == nil {
+			told.Needs[id], failure = r.Needs(id)
+		}
+	}
+	if failure = cmp.Or(failure, addGrounds(told, r)); failure != nil {
+		told.Why = append(slices.Clip(told.Why), words.Sentence("the algorithm cannot say what its nodes need: "+failure.Reason))
+	}
+}
+
+// addGrounds takes the run again, since the grounds for an entry are read from the state before it.
+func addGrounds(told *story.Story, r *executor.Run) (failure *machine.Error) {
+	lastEntry := map[int]int{}
+	for i, step := range told.Steps {
+		if step.Entered && slices.Contains(told.Culprits[:min(len(told.Culprits), mostAsked)], step.Node) {
+			lastEntry[step.Node] = i
+		}
+	}
+	if len(lastEntry) == 0 {
+		return nil
+	}
+	again, err := executor.Start(r.System.Definition, r.Scope, machine.NoRepeat)
+	entries := slices.Sorted(maps.Values(lastEntry))
+	for i, step := range r.Steps()[:entries[len(entries)-1]+1] {
+		if err != nil || again.Obstacle(step) != nil { // only an impure algorithm takes another course this time
+			return nil
+		}
+		if slices.Contains(entries, i) && failure == nil {
+			told.Steps[i].Grounds, failure = again.Grounds(step)
+		}
+		err = again.Take(step)
+	}
+	return failure
+}
