@@ -18,8 +18,6 @@ import (
 const (
 	LeaseTimer  = "lease"  // at a client
 	expiryTimer = "expiry" // at a server
-
-	leaseTicks, expiryTicks = 1, 2
 )
 
 // State is the variables of one node.
@@ -74,10 +72,14 @@ func (m Message) String() string {
 }
 
 // Spec returns the lease on one server, which keeps its holder and its counter of tokens through a restart.
-func Spec() model.Spec[State, Message] {
-	spec := onServers(1, true, func(s State, out *model.Effects[Message]) State {
+func Spec() model.Spec[State, Message] { return SpecWith(model.Parameters{}) }
+
+// SpecWith is [Spec] for [model.DefineWith].
+func SpecWith(p model.Parameters) model.Spec[State, Message] {
+	t := readTimers(p)
+	spec := onServers(1, t, true, func(s State, out *model.Effects[Message]) State {
 		if !s.Holder.Attempt.IsNone() {
-			out.SetTimer(expiryTimer, expiryTicks)
+			out.SetTimer(expiryTimer, t.expiry)
 		}
 		return s
 	})
@@ -89,8 +91,12 @@ func Spec() model.Spec[State, Message] {
 }
 
 // RedlockSpec returns Redlock: the lease of a majority of three servers, which forget it when they restart.
-func RedlockSpec() model.Spec[State, Message] {
-	spec := onServers(3, false, func(s State, _ *model.Effects[Message]) State {
+func RedlockSpec() model.Spec[State, Message] { return RedlockSpecWith(model.Parameters{}) }
+
+// RedlockSpecWith is [RedlockSpec] for [model.DefineWith].
+func RedlockSpecWith(p model.Parameters) model.Spec[State, Message] {
+	t := readTimers(p)
+	spec := onServers(p.Int("servers", 3, 1, 9, "how many servers there are"), t, false, func(s State, _ *model.Effects[Message]) State {
 		s.Holder = Holder{}
 		return s
 	})
@@ -100,17 +106,30 @@ func RedlockSpec() model.Spec[State, Message] {
 
 // DelayedRedlockSpec returns Redlock in which a server that restarts grants nothing until every lease that it may have
 // granted has expired.
-func DelayedRedlockSpec() model.Spec[State, Message] {
-	spec := onServers(3, false, func(s State, out *model.Effects[Message]) State {
+func DelayedRedlockSpec() model.Spec[State, Message] { return DelayedRedlockSpecWith(model.Parameters{}) }
+
+// DelayedRedlockSpecWith is [DelayedRedlockSpec] for [model.DefineWith].
+func DelayedRedlockSpecWith(p model.Parameters) model.Spec[State, Message] {
+	t := readTimers(p)
+	spec := onServers(p.Int("servers", 3, 1, 9, "how many servers there are"), t, false, func(s State, out *model.Effects[Message]) State {
 		s.Holder, s.Closed = Holder{}, true
-		out.SetTimer(expiryTimer, expiryTicks)
+		out.SetTimer(expiryTimer, t.expiry)
 		return s
 	})
 	spec.Summary = "Redlock, but a server that restarts sits out the length of a lease"
 	return spec
 }
 
-func onServers(servers int, tokens bool, recoverServer func(State, *model.Effects[Message]) State) model.Spec[State, Message] {
+type timers struct{ lease, expiry int }
+
+func readTimers(p model.Parameters) timers {
+	return timers{
+		lease:  p.Int("lease", 1, 1, 100, "ticks for which a client trusts the lock, from when it asks"),
+		expiry: p.Int("expiry", 2, 1, 100, "ticks for which a server keeps the lock, from when it grants"),
+	}
+}
+
+func onServers(servers int, t timers, tokens bool, recoverServer func(State, *model.Effects[Message]) State) model.Spec[State, Message] {
 	return model.Spec[State, Message]{
 		Servers:  servers,
 		Promises: []string{"mutex", "no-deadlock", "no-starvation"},
@@ -118,10 +137,10 @@ func onServers(servers int, tokens bool, recoverServer func(State, *model.Effect
 		Needs:    needs,
 		Accepts:  model.NeedsComplete,
 		Init:     func(model.Node) (s State, out model.Effects[Message]) { return s, out },
-		Request:  request,
+		Request:  t.request,
 		Receive: func(n model.Node, s State, from model.NodeID, m Message) (State, model.Effects[Message]) {
 			if n.IsServer() {
-				return serve(s, from, m, tokens)
+				return t.serve(s, from, m, tokens)
 			}
 			return countAnswer(n, s, from, m)
 		},
@@ -137,11 +156,11 @@ func onServers(servers int, tokens bool, recoverServer func(State, *model.Effect
 	}
 }
 
-func request(n model.Node, s State) (_ State, out model.Effects[Message]) {
+func (t timers) request(n model.Node, s State) (_ State, out model.Effects[Message]) {
 	s.Clock.Tick()
 	s.Attempt = s.Clock.Now()
 	out.SendAll(n.Servers(), Message{Kind: Acquire, Attempt: s.Attempt})
-	out.SetTimer(LeaseTimer, leaseTicks)
+	out.SetTimer(LeaseTimer, t.lease)
 	return s, out
 }
 
@@ -178,7 +197,7 @@ func forgetAttempt(s State) State {
 	return s
 }
 
-func serve(s State, from model.NodeID, m Message, tokens bool) (_ State, out model.Effects[Message]) {
+func (t timers) serve(s State, from model.NodeID, m Message, tokens bool) (_ State, out model.Effects[Message]) {
 	switch {
 	case m.Kind == Acquire && (s.Closed || !s.Holder.Attempt.IsNone()):
 		out.Send(from, Message{Kind: Deny, Attempt: m.Attempt})
@@ -189,7 +208,7 @@ func serve(s State, from model.NodeID, m Message, tokens bool) (_ State, out mod
 			s.Counter.Tick()
 			grant.Token = s.Counter.Now()
 		}
-		out.SetTimer(expiryTimer, expiryTicks)
+		out.SetTimer(expiryTimer, t.expiry)
 		out.Send(from, grant)
 	case m.Kind == Release && s.Holder.Client == from && s.Holder.Attempt.Equal(m.Attempt):
 		s.Holder = Holder{}

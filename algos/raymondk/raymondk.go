@@ -85,6 +85,11 @@ func Spec(k int) model.Spec[State, Message] {
 	}
 }
 
+// SpecWith is [Spec] for [model.DefineWith], with k as a parameter.
+func SpecWith(p model.Parameters) model.Spec[State, Message] {
+	return Spec(p.Int("k", 2, 1, 100, "how many nodes may be inside at once"))
+}
+
 func request(n model.Node, s State) (_ State, out model.Effects[Message]) {
 	s.Clock.Tick()
 	s.Ticket = s.Clock.Now()
