@@ -1,12 +1,18 @@
 package draw
 
 import (
+	_ "embed" // for the style sheet
 	"fmt"
 	"html"
 	"image"
 	"math"
 	"strings"
 )
+
+// DiagramStyle styles what a canvas draws. A page that holds such a drawing needs it too.
+//
+//go:embed assets/diagram.css
+var DiagramStyle string
 
 // A canvas collects SVG elements. It keeps to shapes and classes, which every converter knows: no markers, patterns or
 // filters. An author's text reaches it only through label, which escapes it.

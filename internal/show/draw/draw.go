@@ -8,15 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/value"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
-
-// facts identifies the run in one line: its algorithm, scope and length.
-func facts(s *story.Story) string {
-	return strings.Join([]string{s.Algorithm, s.Scope, words.Count(len(s.Steps), "step")}, "; ")
-}
 
 // account tells, in paragraphs, how the run breaks its property and why the algorithm let it.
 func account(s *story.Story) []string {

@@ -1,7 +1,6 @@
 package draw
 
 import (
-	"fmt"
 	"image"
 
 	"github.com/turnstile-mc/turnstile/internal/core/property"
@@ -73,22 +72,11 @@ func (d *diagram) addVerdict(nodes []story.Node) {
 		title.text = d.Headline
 	}
 	passages := []passage{title}
-	culprits := d.Sufferers()
+	culprits := d.Involved()
 	for _, id := range culprits[:min(len(culprits), mostListed)] {
-		passages = append(passages, passage{noteFont, nodeState(d.Story, id, nodes[id])})
+		passages = append(passages, passage{noteFont, d.State(id, nodes[id])})
 	}
 	verdict := newLabel("verdict", image.Pt(12, 8), min(d.bounds.Max.X-d.gutter-2*margin, widest), passages...)
 	d.labels = append(d.labels, verdict.moveTo(image.Pt(d.gutter+margin/2, d.bounds.Max.Y)))
 	d.bounds.Max.Y += verdict.height() + margin
-}
-
-func nodeState(s *story.Story, id int, n story.Node) string {
-	text := fmt.Sprintf("%s (%s)", s.Name(id), s.Status(id, n))
-	if variables := n.Variables(); len(variables) > 0 {
-		text += ": " + assignments(variables)
-	}
-	for _, timer := range n.Timers {
-		text += "; timer " + timer.String()
-	}
-	return text
 }

@@ -5,10 +5,11 @@ import (
 	"html/template"
 	"image"
 	"io"
-	"sync"
+	"strings"
 
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/show/frame"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
@@ -20,9 +21,7 @@ var (
 	//go:embed assets/page.js
 	pageJS string
 
-	pageTemplate = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("page").Funcs(template.FuncMap{"printable": words.Printable}).Parse(pageHTML))
-	})
+	pageTemplate = frame.Template(pageHTML)
 )
 
 // HTML writes a self-contained page that steps through the diagram.
@@ -37,10 +36,18 @@ type Live struct {
 
 // LivePage writes the page of [HTML] with a server's additions.
 func LivePage(w io.Writer, s *story.Story, live Live) error {
-	return pageTemplate().Execute(w, map[string]any{
-		"View": viewOf(s), "Panel": live.Panel,
-		"Style": template.CSS(themed(diagramCSS + pageCSS + live.Style)), "Script": template.JS(pageJS + live.Script),
-	})
+	var body strings.Builder
+	if err := pageTemplate().Execute(&body, map[string]any{"View": viewOf(s), "Panel": live.Panel}); err != nil {
+		return err
+	}
+	page := frame.Page{
+		Title: s.Algorithm + ": " + s.Headline, Body: template.HTML(body.String()), Served: live.Panel != "",
+		Style: DiagramStyle + pageCSS + live.Style, Script: pageJS + live.Script + "\nstart();\n",
+	}
+	if page.Served {
+		page.Title = s.Algorithm + ": play"
+	}
+	return page.Write(w)
 }
 
 // View writes the part of the page that depends on the run. A live page replaces the contents of #view with it, and
@@ -50,7 +57,7 @@ func View(w io.Writer, s *story.Story) error {
 }
 
 func viewOf(s *story.Story) map[string]any {
-	view := map[string]any{"Story": s, "Facts": facts(s), "Account": account(s), "SampleSize": sampleSize}
+	view := map[string]any{"Story": s, "Facts": s.Facts(), "Account": account(s), "SampleSize": sampleSize}
 	diagrams, titles, parts := []*diagram{layOut(s)}, []string{"This run"}, 0
 	if s.Other != nil {
 		diagrams, titles, parts = append(diagrams, layOut(s.Other.Run)), append(titles, s.Premise()), s.Other.Parts

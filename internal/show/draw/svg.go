@@ -1,12 +1,11 @@
 package draw
 
 import (
-	"html"
 	"image"
 	"io"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/show/frame"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
@@ -19,7 +18,7 @@ func SVG(w io.Writer, s *story.Story) error {
 
 	width := min(page.Dx(), longestLine) - 2*margin
 	heading := newProse(width, slices.Concat(
-		[]passage{{titleFont, s.Headline}, {factsFont, facts(s)}}, passages(font{size: 13, bold: true, class: "mishap"}, s.Mishaps()...))...)
+		[]passage{{titleFont, s.Headline}, {factsFont, s.Facts()}}, passages(font{size: 13, bold: true, class: "mishap"}, s.Mishaps()...))...)
 	graph := layOutWaits(s)
 	if graph != nil {
 		page.Max.X = max(page.Max.X, page.Min.X+narrowest+graph.size.X)
@@ -57,12 +56,8 @@ func SVG(w io.Writer, s *story.Story) error {
 	d.paintNumbers(&body)
 	page.Max.Y = paintLegend(&body, legend(d), page) + margin
 
-	file.printf(`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`+"\n", page.Dx(), page.Dy())
-	file.printf("<title>%s</title>\n<style>\n%s</style>\n", html.EscapeString(words.Printable(s.Headline)), themed(diagramCSS))
-	file.rect("paper", page.Sub(page.Min), 0)
-	file.printf("<g transform=\"translate(%d %d)\">\n%s</g>\n</svg>\n", -page.Min.X, -page.Min.Y, body.String())
-	_, err := io.WriteString(w, file.String())
-	return err
+	file.printf("<g transform=\"translate(%d %d)\">\n%s</g>\n", -page.Min.X, -page.Min.Y, body.String())
+	return frame.Picture{Title: s.Headline, Size: page.Size(), Style: DiagramStyle, Body: file.String()}.Write(w)
 }
 
 func passages(f font, texts ...string) (all []passage) {

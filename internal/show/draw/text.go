@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/internal/base/words"
-	"github.com/turnstile-mc/turnstile/internal/core/value"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
@@ -16,6 +15,7 @@ import (
 type TextStyle struct {
 	Verbose bool // lists the variables that each step changes
 	Colour  bool
+	Brief   bool // ends with the gist alone: no rule, no variables, and no list of what is in flight
 }
 
 // Select Graphic Rendition parameters.
@@ -30,9 +30,11 @@ const (
 func Text(w io.Writer, s *story.Story, style TextStyle) error {
 	t := transcript{Story: s, TextStyle: style, margin: len(strconv.Itoa(len(s.Steps))) + 2}
 	t.line(bold, "%s", s.Headline)
-	t.line(faint, "%s", facts(s))
-	for _, mishap := range s.Mishaps() {
-		t.line(yellow, "%s", mishap)
+	t.line(faint, "%s", s.Facts())
+	if !style.Brief { // The gist names the mishaps that matter.
+		for _, mishap := range s.Mishaps() {
+			t.line(yellow, "%s", mishap)
+		}
 	}
 	t.line(plain, "")
 	t.start()
@@ -63,22 +65,12 @@ func (t *transcript) aside(rendition, text string) {
 }
 
 func (t *transcript) start() {
-	sent := make([][]int, len(t.Start))
-	for i, m := range t.Messages {
-		if m.SentAt == 0 {
-			sent[m.From] = append(sent[m.From], i)
-		}
-	}
 	for id, node := range t.Start {
-		deeds := story.Scene{After: node}.TimerChanges()
-		if sent[id] != nil {
-			deeds = slices.Insert(deeds, 0, "sends "+t.Sends(sent[id]))
-		}
-		if deeds != nil {
-			t.line(plain, "%*d  %s starts, %s", t.margin, 0, t.Name(id), strings.Join(deeds, ", "))
+		if effects := t.Effects(t.Opening(id)); effects != nil {
+			t.line(plain, "%*d  %s starts, %s", t.margin, 0, t.Name(id), strings.Join(effects, ", "))
 		}
 		if t.Verbose && len(node.Variables()) > 0 {
-			t.aside(faint, fmt.Sprintf("%s starts with %s", t.Name(id), assignments(node.Variables())))
+			t.aside(faint, fmt.Sprintf("%s starts with %s", t.Name(id), story.Assignments(node.Variables())))
 		}
 	}
 }
@@ -89,9 +81,7 @@ func (t *transcript) steps() {
 		changes = changesOf(t.Story)
 	}
 	for i, step := range t.Steps {
-		if i+1 == t.Loop {
-			t.line(yellow, "%*s  -- from here, the run repeats for ever --", t.margin, "")
-		}
+		t.caption(i + 1)
 		rendition := plain
 		if step.Entered || step.Failed {
 			rendition = bold
@@ -107,8 +97,12 @@ func (t *transcript) steps() {
 			t.changes(changes[i+1])
 		}
 	}
-	if t.Loop > 0 {
-		t.line(yellow, "%*s  -- back to step %d --", t.margin, "", t.Loop)
+	t.caption(len(t.Steps) + 1)
+}
+
+func (t *transcript) caption(number int) {
+	if caption := t.Caption(number); caption != "" {
+		t.line(yellow, "%*s  -- %s --", t.margin, "", caption)
 	}
 }
 
@@ -123,6 +117,12 @@ func (t *transcript) changes(changes []story.Change) {
 }
 
 func (t *transcript) ending() {
+	if t.Brief {
+		for _, sentence := range t.Gist() {
+			t.line(plain, "  %s", sentence)
+		}
+		return
+	}
 	sentences := t.Why
 	if t.Violated {
 		sentences = slices.Concat(t.Why, t.Rules(), t.Causes())
@@ -134,8 +134,8 @@ func (t *transcript) ending() {
 		t.line(plain, "  %s", contrast)
 	}
 	nodes := t.NodesAt(len(t.Steps))
-	for _, id := range t.Culprits {
-		t.line(plain, "    %s", nodeState(t.Story, id, nodes[id]))
+	for _, id := range t.Involved() {
+		t.line(plain, "    %s", t.State(id, nodes[id]))
 	}
 	const mostListed = 8
 	inFlight := t.InFlightAt(len(t.Steps))
@@ -146,12 +146,4 @@ func (t *transcript) ending() {
 	if len(inFlight) > mostListed {
 		t.line(faint, "    and %d more in flight", len(inFlight)-mostListed)
 	}
-}
-
-func assignments(variables []value.Shown) string {
-	texts := make([]string, len(variables))
-	for i, variable := range variables {
-		texts[i] = variable.Name + " = " + variable.Text
-	}
-	return strings.Join(texts, ", ")
 }

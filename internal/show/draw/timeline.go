@@ -1,12 +1,11 @@
 package draw
 
 import (
-	"html"
 	"image"
 	"io"
 	"strings"
 
-	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/show/frame"
 )
 
 // A Timeline is a stretch of a real lock's log: a line for each client, and a row for each event.
@@ -86,12 +85,7 @@ func (t Timeline) SVG(w io.Writer) error {
 	key := newProse(prose, passage{asideFont, "Time runs down, and is not to scale. A pale band waits, and a solid one holds the lock. Other clients are left out."})
 	marks.label(key.moveTo(image.Pt(margin, bottom+margin)))
 
-	page := image.Rect(0, 0, width, key.box.Max.Y+margin)
-	file.printf(`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">`+"\n", page.Dx(), page.Dy())
-	file.printf("<title>%s</title>\n<style>\n%s</style>\n", html.EscapeString(words.Printable(t.Headline)), themed(diagramCSS))
-	file.rect("paper", page, 0)
 	file.label(heading)
-	file.printf("%s%s</svg>\n", body.String(), marks.String())
-	_, err := io.WriteString(w, file.String())
-	return err
+	size := image.Pt(width, key.box.Max.Y+margin)
+	return frame.Picture{Title: t.Headline, Size: size, Style: DiagramStyle, Body: file.String() + body.String() + marks.String()}.Write(w)
 }

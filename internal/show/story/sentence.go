@@ -56,24 +56,66 @@ func (s *Story) Sentence(number int) string {
 	if step.IsTick() {
 		return s.tick(step)
 	}
-	parts := []string{s.Cause(step)}
-	if step.Revoked {
-		parts = append(parts, "is REVOKED")
-	}
-	if step.Refused {
-		parts = append(parts, "is REFUSED")
-	}
+	return strings.Join(slices.Concat([]string{s.Cause(step)}, s.Effects(step)), ", ")
+}
+
+// Effects lists what a node does in a step, besides changing its variables, as in "sends REPLY(2) to 1" and "ENTERS".
+func (s *Story) Effects(step Scene) []string {
+	effects := step.Endings()
 	if len(step.Sent) > 0 {
-		parts = append(parts, "sends "+s.Sends(step.Sent))
+		effects = append(effects, "sends "+s.Sends(step.Sent))
 	}
-	parts = append(parts, step.TimerChanges()...)
+	effects = append(effects, step.TimerChanges()...)
 	if step.Entered {
-		parts = append(parts, step.Entry())
+		effects = append(effects, step.Entry())
 	}
 	if step.Failed {
-		parts = append(parts, "FAILS")
+		effects = append(effects, "FAILS")
 	}
-	return strings.Join(parts, ", ")
+	return effects
+}
+
+// Opening gives a node's Init as a scene, whose [Story.Effects] are what the node does at the start.
+func (s *Story) Opening(id int) Scene {
+	opening := Scene{Node: id, Message: -1, After: s.Start[id]}
+	for i, m := range s.Messages {
+		if m.SentAt > 0 {
+			break
+		}
+		if m.From == id {
+			opening.Sent = append(opening.Sent, i)
+		}
+	}
+	return opening
+}
+
+// Endings says whether a step ends its node's stay or its request against its will.
+func (step Scene) Endings() (endings []string) {
+	if step.Revoked {
+		endings = append(endings, "is REVOKED")
+	}
+	if step.Refused {
+		endings = append(endings, "is REFUSED")
+	}
+	return endings
+}
+
+// Caption gives the words that stand before a step, or "". Those after the last step have the number that follows it.
+func (s *Story) Caption(number int) string {
+	switch {
+	case s.Loop == 0:
+		return ""
+	case number == s.Loop:
+		return "from here, the run repeats for ever"
+	case number == len(s.Steps)+1:
+		return fmt.Sprintf("back to step %d", s.Loop)
+	}
+	return ""
+}
+
+// Facts identifies the run in one line: its algorithm, scope and length.
+func (s *Story) Facts() string {
+	return strings.Join([]string{s.Algorithm, s.Scope, words.Count(len(s.Steps), "step")}, "; ")
 }
 
 // Entry gives "ENTERS", with the token or the kind of access if there is one.

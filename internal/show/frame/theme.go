@@ -1,12 +1,6 @@
-package draw
+package frame
 
-import (
-	_ "embed" // for the style sheet
-	"strings"
-)
-
-//go:embed assets/diagram.css
-var diagramCSS string
+import "strings"
 
 // palette has no green, and whatever has a colour has a shape or a word as well.
 var palette = []struct{ name, light, dark string }{
