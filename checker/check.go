@@ -20,14 +20,17 @@ func Check(ctx context.Context, algorithm model.Algorithm, config Config) (Repor
 	defer cancel()
 	var outcomes []outcome
 	for _, t := range tasks {
-		if t.properties = stillOpen(t, outcomes); len(t.properties) == 0 {
+		t.properties = stillOpen(t, outcomes)
+		if len(t.properties) == 0 {
 			continue
 		}
 		done, err := searchScope(ctx, t)
 		if err != nil {
 			return Report{}, err
 		}
-		if outcomes = append(outcomes, judge(t, done)); outcomes[len(outcomes)-1].endsLadder() {
+		o := judge(t, done)
+		outcomes = append(outcomes, o)
+		if o.endsLadder() {
 			break
 		}
 	}
@@ -35,7 +38,7 @@ func Check(ctx context.Context, algorithm model.Algorithm, config Config) (Repor
 }
 
 // searchScope makes the searches that the plan calls for, and returns what each of them found.
-func searchScope(ctx context.Context, t task) (done []facts, err error) {
+func searchScope(ctx context.Context, t task) (done []searched, err error) {
 	s := newSearcher(t)
 	defer s.meter.stop()
 	// A handler may be found impure only after a search has relied on its first answer. The tables then hold a model

@@ -29,7 +29,7 @@ func (t task) trace(violates string, steps []scope.Step, loopStart int) schedule
 }
 
 // examine finds the run to each thing of interest in the level that was just expanded.
-func (s *searcher) examine(ctx context.Context, g *graph.Graph, level graph.Findings, open []property.Property, f *facts) (stopped, err error) {
+func (s *searcher) examine(ctx context.Context, g *graph.Graph, level graph.Findings, open []property.Property, e *evidence) (stopped, err error) {
 	runs := map[successor.Facts][]scope.Step{} // Two properties may be violated by the same fact.
 	runTo := func(goal analysis.Goal) (steps []scope.Step, failure *machine.Error) {
 		if steps = runs[goal.Fact]; steps == nil || goal.Fact == 0 {
@@ -43,18 +43,18 @@ func (s *searcher) examine(ctx context.Context, g *graph.Graph, level graph.Find
 		hit, wasHit := level.Hits[p.Name]
 		switch fact := factOf[p.Kind]; {
 		case wasHit && p.Kind == property.Reachable:
-			f.witnesses[p] = witness{depth: g.Depth()}
+			e.witnesses[p] = witness{depth: g.Depth()}
 		case wasHit && !hung:
 			if steps, _ := runTo(analysis.Goal{Tests: []string{p.Name}, Seen: &hit}); stopped == nil {
-				err = s.confirmViolation(f, p, steps, 0)
+				err = s.confirmViolation(e, p, steps, 0)
 			}
 		case level.Facts&fact != 0:
 			if steps, _ := runTo(analysis.Goal{Fact: fact}); stopped == nil {
-				err = s.confirmViolation(f, p, steps, 0)
+				err = s.confirmViolation(e, p, steps, 0)
 			}
-		case level.Facts&successor.Stalled != 0 && p.Deadlocks && !p.Lassos && f.stall.run == nil:
+		case level.Facts&successor.Stalled != 0 && p.Deadlocks && !p.Lassos && e.stall.run == nil:
 			if steps, _ := runTo(analysis.Goal{Fact: successor.Stalled}); stopped == nil {
-				f.stall, err = s.confirm(f, p, s.trace(p.Name, steps, 0), schedules.Inconclusive, f.shortest())
+				e.stall, err = s.confirm(e, p, s.trace(p.Name, steps, 0), schedules.Inconclusive, e.shortest())
 			}
 		}
 		if stopped != nil || err != nil {
@@ -68,38 +68,38 @@ func (s *searcher) examine(ctx context.Context, g *graph.Graph, level graph.Find
 		return nil, nil
 	}
 	if steps, failure := runTo(goal); stopped == nil {
-		f.hung, err = hung || s.tables.Hung(), s.confirmError(f, steps, failure, f.shortest())
+		e.hung, err = hung || s.tables.Hung(), s.confirmError(e, steps, failure, e.shortest())
 	}
 	return stopped, err
 }
 
 // confirmViolation records a run as the witness of a property, or as a model error if the executor meets one on it.
-func (s *searcher) confirmViolation(f *facts, p property.Property, steps []scope.Step, loopStart int) error {
-	w, err := s.confirm(f, p, s.trace(p.Name, steps, loopStart), schedules.Reproduced, f.shortest() && loopStart == 0)
+func (s *searcher) confirmViolation(e *evidence, p property.Property, steps []scope.Step, loopStart int) error {
+	w, err := s.confirm(e, p, s.trace(p.Name, steps, loopStart), schedules.Reproduced, e.shortest() && loopStart == 0)
 	if w.run != nil {
-		f.witnesses[p] = w
+		e.witnesses[p] = w
 	}
 	return err
 }
 
 // confirmError records a model error that the search has found.
-func (s *searcher) confirmError(f *facts, steps []scope.Step, failure *machine.Error, shortest bool) error {
+func (s *searcher) confirmError(e *evidence, steps []scope.Step, failure *machine.Error, shortest bool) error {
 	trace := s.trace(property.ModelError, steps, 0)
 	if failure == nil || !failure.Impure {
-		_, err := s.confirm(f, property.Property{}, trace, schedules.Failed, shortest)
+		_, err := s.confirm(e, property.Property{}, trace, schedules.Failed, shortest)
 		return err
 	}
 	// Two different answers have been seen, which is proof enough. A third call need not show the difference again.
-	f.failure = &Failure{schedules.ModelError{Reason: failure.Reason, Diff: failure.Diff}, Counterexample{Trace: trace, Shortest: shortest}}
+	e.failure = &Failure{schedules.ModelError{Reason: failure.Reason, Diff: failure.Diff}, Counterexample{Trace: trace, Shortest: shortest}}
 	if replayed, err := schedules.Replay(s.algorithm, trace); err == nil && replayed.Step == len(steps) && replayed.Outcome != schedules.Diverged {
-		f.failure.Trace, f.failure.Overtakings = replayed.Trace, replayed.Overtakings
+		e.failure.Trace, e.failure.Overtakings = replayed.Trace, replayed.Overtakings
 	}
 	return nil
 }
 
 // confirm returns a witness if the executor comes to the wanted outcome. If the executor meets a model error, confirm
 // records that instead. Capped gaps add runs that are not real, and it records those as spurious.
-func (s *searcher) confirm(f *facts, p property.Property, trace schedules.Trace, want schedules.Outcome, shortest bool) (witness, error) {
+func (s *searcher) confirm(e *evidence, p property.Property, trace schedules.Trace, want schedules.Outcome, shortest bool) (witness, error) {
 	replayed, err := schedules.Replay(s.algorithm, trace)
 	if err != nil {
 		return witness{}, err
@@ -110,12 +110,12 @@ func (s *searcher) confirm(f *facts, p property.Property, trace schedules.Trace,
 	case replayed.Outcome == schedules.Failed:
 		// The executor repeats each call more often, so it can catch an impure handler first.
 		found.Trace.Property, found.Shortest = property.ModelError, shortest && atEnd && trace.Property == property.ModelError
-		f.failure = &Failure{*replayed.ModelError, found}
+		e.failure = &Failure{*replayed.ModelError, found}
 		return witness{}, nil
 	case replayed.Outcome == want && (atEnd || !shortest), want == schedules.Inconclusive && replayed.Bound != "":
 		return witness{run: &found, reason: replayed.Reason}, nil
-	case f.gap > 0:
-		f.spurious[p] = true
+	case e.gap > 0:
+		e.unreal[p] = true
 		return witness{}, nil
 	case s.tables.Recheck():
 		return witness{}, errImpure

@@ -74,32 +74,36 @@ func Cost(ctx context.Context, algorithm model.Algorithm, scope schedules.Scope,
 	s, began := newSearcher(t), time.Now()
 	defer s.meter.stop()
 	report := CostReport{Algorithm: algorithm.Name(), Worst: PerEntry{Kind: InconclusiveCost}, Best: PerEntry{Kind: InconclusiveCost}}
-	f, err := s.price(ctx, &report)
-	f.elapsed = time.Since(began)
-	if f.size.Cut > 0 {
-		report.Notes = append(report.Notes, cutNote(t, f))
+	e := newEvidence(search{method: fullSearch, maxStates: s.maxStates, exhaustive: true})
+	err = s.price(ctx, e, &report)
+	e.elapsed = time.Since(began)
+	o := judge(t, []searched{e.sumUp()})
+	if e.size.Cut > 0 {
+		report.Notes = append(report.Notes, o.cutNote(&e.searched))
 	}
-	report.Search, report.ModelError, report.Notes = describeSearches(t, []facts{f}), f.failure, append(report.Notes, t.system.Notes()...)
+	report.Notes = append(report.Notes, t.system.Notes()...)
+	report.Search = o.search
+	report.ModelError = o.failure
 	return report, err
 }
 
 // price searches the full graph, and fills in the report's costs and its trace.
-func (s *searcher) price(ctx context.Context, report *CostReport) (facts, error) {
-	f := facts{search: search{maxStates: s.maxStates, exhaustive: true}}
-	g, stopped, err := s.explore(ctx, &f, func(facts) {})
+func (s *searcher) price(ctx context.Context, e *evidence, report *CostReport) error {
+	g, stopped, err := s.explore(ctx, e, func() {})
 	if g != nil {
 		defer g.Close()
 	}
-	if err != nil || f.failure != nil {
-		return f, err
+	if err != nil || e.failure != nil {
+		return err
 	}
 	s.meter.watch("cost", g)
 	costliest, err := extremes(ctx, g, report)
 	if errors.Is(err, analysis.ErrNoWay) {
-		return f, fmt.Errorf("%w: %w", err, schedules.ErrBug)
+		return fmt.Errorf("%w: %w", err, schedules.ErrBug)
 	}
-	if f.stop = s.explainStop(g, cmp.Or(stopped, err)); report.Worst.Kind != ExactCost {
-		return f, nil
+	e.stop = s.explainStop(g, cmp.Or(stopped, err))
+	if report.Worst.Kind != ExactCost {
+		return nil
 	}
 	replayed, err := schedules.Replay(s.algorithm, s.trace("", costliest.Steps, 0))
 	taken := replayed.Outcome == schedules.Clean || replayed.Outcome == schedules.Broken // An unsafe run has a cost too.
@@ -107,7 +111,7 @@ func (s *searcher) price(ctx context.Context, report *CostReport) (facts, error)
 		err = fmt.Errorf("the plain executor does not find the cost that the search did. Unless a handler is impure, %w", schedules.ErrBug)
 	}
 	report.Trace = &replayed.Trace
-	return f, err
+	return err
 }
 
 // extremes fills in as much of the report as the graph shows: a cycle that sends is enough even in part of one.

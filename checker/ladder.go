@@ -4,20 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
 // This file joins the outcomes of the ladder's rungs into one report. A single scope is a ladder of one rung.
-
-// result returns the outcome's verdict on a property. Its Verdict is empty if the property was not part of the task.
-func (o outcome) result(p property.Property) Result {
-	if at := slices.Index(o.properties, p); at >= 0 {
-		return o.results[at]
-	}
-	return Result{}
-}
 
 // settles reports whether the outcome has a verdict on a property that no higher rung could change.
 func (o outcome) settles(p property.Property) bool {
@@ -25,7 +19,7 @@ func (o outcome) settles(p property.Property) bool {
 	if p.Kind == property.Reachable {
 		decisive = Holds
 	}
-	return o.result(p).Verdict == decisive || o.result(p).Verdict == NotApplicable
+	return o.rulings[p].verdict == decisive || o.rulings[p].verdict == NotApplicable
 }
 
 // endsLadder reports whether the outcome leaves no point in trying a higher rung.
@@ -43,83 +37,113 @@ func stillOpen(t task, below []outcome) []property.Property {
 func summarise(first task, outcomes []outcome, notes []string) Report {
 	report := Report{Algorithm: first.algorithm.Name(), Notes: notes, Warnings: warnings(outcomes)}
 	for _, o := range outcomes {
-		report.Scopes, report.ModelError = append(report.Scopes, o.search), o.failure
-		report.Notes = append(report.Notes, filter(o.system.Notes(), func(note string) bool { return !slices.Contains(report.Notes, note) })...)
+		report.Scopes = append(report.Scopes, o.search)
+		report.ModelError = o.failure
+		report.Notes = appendNew(report.Notes, o.system.Notes()...)
 	}
 	for _, p := range first.properties {
 		result := outcomes[0].result(p)
 		if first.onLadder {
-			result = ladderVerdict(p, outcomes)
+			result = ladderResult(p, outcomes)
 		}
-		if result.Verdict == Holds && p.Kind != property.Reachable {
-			result.Notes = append(result.Notes, filter(report.Warnings, func(w string) bool { return w != uncontended || p.Kind == property.Mutex })...)
-		}
-		unbounded := slices.ContainsFunc(result.Scopes, func(s schedules.Scope) bool { return s.Requests == schedules.Unbounded })
-		if result.Verdict == Holds && p.Lassos && !unbounded {
-			result.Notes = append(result.Notes, "Bounded requests cannot show endless overtaking: for that, check unbounded requests.")
-		}
-		if result.Verdict == Holds && p.Lassos && slices.ContainsFunc(outcomes, func(o outcome) bool { return o.usage != nil && o.usage.refused }) {
-			result.Notes = append(result.Notes, "Some requests are refused. A refused request does not wait, so a client may be refused for ever.")
+		if result.Verdict == Holds {
+			result.Notes = append(result.Notes, caveats(p, result, outcomes)...)
 		}
 		report.Properties = append(report.Properties, result)
 	}
 	return report
 }
 
-// saidOfEveryRung reports whether each rung on which a property holds has the note, so that it need name no rung.
-func saidOfEveryRung(note string, p property.Property, outcomes []outcome) bool {
-	return !slices.ContainsFunc(outcomes, func(o outcome) bool {
-		rung := o.result(p)
-		return rung.Verdict == Holds && !slices.Contains(rung.Notes, note)
-	})
+func appendNew(sentences []string, more ...string) []string {
+	return append(sentences, filter(more, func(sentence string) bool { return !slices.Contains(sentences, sentence) })...)
 }
 
-func ladderVerdict(p property.Property, outcomes []outcome) Result {
-	overall := Result{Name: p.Name}
-	var used facts // Its method has every reduction that some rung rests on.
-	for _, o := range outcomes {
-		switch rung := o.result(p); {
-		case o.settles(p):
-			return rung
-		case rung.Verdict == "":
-		case rung.Verdict != Inconclusive:
-			m := o.methods[p]
-			used.reduce, used.symmetric, used.gap = used.reduce || m.reduce, used.symmetric || m.symmetric, max(used.gap, m.gap)
-			overall.Scopes, overall.Reduction = append(overall.Scopes, o.Scope), used.reduction()
-			if overall.Verdict != Inconclusive {
-				overall.Verdict, overall.Reason = rung.Verdict, rung.Reason
-			}
-			if o.usage != nil && !o.usage.entered && !slices.Contains(warnings(outcomes), nobodyEntered) {
-				rung.Notes = append(rung.Notes, nobodyEntered)
-			}
-			for _, note := range rung.Notes {
-				if !saidOfEveryRung(note, p, outcomes) {
-					overall.Notes = append(overall.Notes, fmt.Sprintf("On %v: %s", o.Scope, note))
-				} else if !slices.Contains(overall.Notes, note) {
-					overall.Notes = append(overall.Notes, note)
-				}
-			}
-		case o.failure != nil:
-		case rung.Counterexample == nil && o.stopped[p].Cause != "":
-			overall.Unfinished = append(overall.Unfinished, Unfinished{o.Scope, rung.Reason, o.stopped[p].growing})
-		case overall.Counterexample == nil:
+// ladderResult joins the verdicts of the rungs on one property.
+func ladderResult(p property.Property, outcomes []outcome) Result {
+	if at := slices.IndexFunc(outcomes, func(o outcome) bool { return o.settles(p) }); at >= 0 {
+		return outcomes[at].result(p)
+	}
+	rungs := filter(outcomes, func(o outcome) bool { return o.rulings[p].verdict != "" && o.failure == nil })
+	searched := filter(rungs, func(o outcome) bool { return o.rulings[p].status == cleared })
+	overall := joinSearched(p, searched, outcomes)
+	for _, o := range rungs {
+		if o.rulings[p].unfinished() {
+			stopped, _ := o.stopOf(p)
+			overall.Unfinished = append(overall.Unfinished, Unfinished{o.Scope, o.result(p).Reason, stopped.stop.growing})
+		} else if o.rulings[p].verdict == Inconclusive && overall.Counterexample == nil {
 			// A bound cut steps, which leaves the property in doubt however high the ladder goes.
-			overall.Verdict, overall.Reason = Inconclusive, fmt.Sprintf("On %v: %s", o.Scope, rung.Reason)
+			rung := o.result(p)
+			overall.Verdict = Inconclusive
+			overall.Reason = fmt.Sprintf("On %v: %s", o.Scope, rung.Reason)
 			overall.Counterexample = rung.Counterexample
 		}
 	}
-	doubt := func(reason string, s schedules.Scope) Result {
-		return Result{Name: p.Name, Verdict: Inconclusive, Reason: reason, Scopes: []schedules.Scope{s}, Unfinished: overall.Unfinished}
+	doubt := Result{Name: p.Name, Verdict: Inconclusive, Unfinished: overall.Unfinished}
+	switch top := outcomes[len(outcomes)-1]; {
+	case top.endsLadder():
+		doubt.Scopes = []schedules.Scope{top.Scope}
+		doubt.Reason = endedReason(top, overall)
+	case overall.Verdict == "":
+		doubt.Scopes = []schedules.Scope{outcomes[0].Scope}
+		doubt.Reason = "The ladder gave up on every rung. " + overall.Unfinished[len(overall.Unfinished)-1].Reason
+	default:
+		return overall
 	}
-	if top := outcomes[len(outcomes)-1]; top.endsLadder() {
-		reason := fmt.Sprintf("The ladder ended on the rung %v. %s", top.Scope, cmp.Or(top.search.Stopped, modelErrorReason))
-		if overall.Verdict == Holds && top.failure == nil {
-			reason += fmt.Sprintf(" It holds on the rungs below, up to %v.", overall.Scopes[len(overall.Scopes)-1])
+	return doubt
+}
+
+// joinSearched joins the results of the rungs on which a property was searched to the end, with no witness.
+func joinSearched(p property.Property, searched, all []outcome) Result {
+	overall := Result{Name: p.Name}
+	var used reductions
+	for _, o := range searched {
+		rung := o.result(p)
+		overall.Verdict, overall.Reason = rung.Verdict, rung.Reason
+		overall.Scopes = append(overall.Scopes, o.Scope)
+		used = used.with(o.rulings[p].by.reductions)
+		if u := o.usage(); u != nil && !u.entered && !slices.Contains(warnings(all), nobodyEntered) {
+			rung.Notes = append(rung.Notes, nobodyEntered)
 		}
-		return doubt(reason, top.Scope)
+		for _, note := range rung.Notes {
+			if slices.ContainsFunc(searched, func(other outcome) bool { return !slices.Contains(other.result(p).Notes, note) }) {
+				note = fmt.Sprintf("On %v: %s", o.Scope, note)
+			}
+			overall.Notes = appendNew(overall.Notes, note)
+		}
 	}
-	if overall.Verdict == "" {
-		return doubt("The ladder gave up on every rung. "+overall.Unfinished[len(overall.Unfinished)-1].Reason, outcomes[0].Scope)
-	}
+	overall.Reduction = used.reductionNames(nil)
 	return overall
+}
+
+// endedReason says why a ladder ended on a rung. It names the rungs on which the property holds one by one, since one
+// that was given up may lie between them.
+func endedReason(top outcome, below Result) string {
+	reason := fmt.Sprintf("The ladder ended on the rung %v. %s", top.Scope, cmp.Or(top.search.Stopped, modelErrorReason))
+	if below.Verdict != Holds || top.failure != nil {
+		return reason
+	}
+	var sizes []string
+	for _, s := range below.Scopes {
+		if !slices.ContainsFunc(below.Scopes, func(other schedules.Scope) bool { return hasMoreRequests(other, s) }) {
+			sizes = append(sizes, sizeText(s))
+		}
+	}
+	return reason + " It holds with " + words.List(sizes) + "."
+}
+
+// hasMoreRequests reports whether one rung is another with more requests, and so has all of its runs.
+func hasMoreRequests(rung, other schedules.Scope) bool {
+	if rung.Nodes != other.Nodes || rung.Pipeline != other.Pipeline || other.Requests == schedules.Unbounded {
+		return false
+	}
+	return rung.Requests == schedules.Unbounded || rung.Requests > other.Requests
+}
+
+// sizeText gives a rung's size in words, without the rest of its scope.
+func sizeText(rung schedules.Scope) string {
+	size, _, _ := strings.Cut(rung.String(), ",")
+	if rung.Pipeline > 1 {
+		size += fmt.Sprintf(" (pipeline %d)", rung.Pipeline)
+	}
+	return size
 }

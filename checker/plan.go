@@ -5,118 +5,38 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // This file decides what to search next. Its functions are pure: they search nothing, and give no verdict.
 
-// A method is one way to search a scope. The zero value searches the full graph to its end.
-type method struct {
-	probe     bool // stop at probeStates, which settles most small scopes and holds up no large one
-	reduce    bool // use the partial-order reduction
-	symmetric bool // use whatever symmetry the algorithm turns out to have
-	gap       int  // if not 0, cap the gaps between logical times at this
-	yields    bool // give way to capped gaps once the logical times drift apart
-}
-
-const (
-	// A cap of 1 gives many runs that are not real. A wider cap is tried only if a narrower one has given such a run.
-	leastGap, mostGap = 2, 4
-)
-
-// Only tests change these.
-var (
-	probeStates int64 = 30_000
-	// A graph with fewer states than this is searched to its end, however far its times drift.
-	driftStates int64 = 20_000
-)
-
-// methods lists the ways to search a scope, in order of cost. So a property that needs the full graph does not hold up
-// the others, and is not held up by them if a short run breaks it.
-func (t task) methods() (list []method) {
-	add := func(methods ...method) {
-		for _, m := range methods {
-			// Where messages age, no delivery is silent, because it may let time pass.
-			if m.reduce = m.reduce && t.scope.MaxDelay == 0; !slices.Contains(list, m) {
-				list = append(list, m)
-			}
-		}
-	}
-	shifts := t.scope.Shifts()
-	if !t.Full {
-		add(method{probe: true, yields: shifts}, method{reduce: true, symmetric: true, yields: shifts}, method{reduce: true, yields: shifts})
-		for gap := leastGap; gap <= mostGap && shifts; gap++ {
-			add(method{reduce: true, gap: gap}, method{gap: gap})
-		}
-		add(method{reduce: true}, method{symmetric: true})
-	}
-	add(method{})
-	return list
-}
-
-// shortest reports whether the first run that the method finds to a violation has the fewest steps. Capped gaps only
-// add runs, so that is true of them too, as long as the run is real.
-func (m method) shortest() bool { return !m.reduce }
-
-// showsLassos reports whether the method's graph has the fair cycles of the full one. The others can only rule them out.
-func (m method) showsLassos() bool { return !m.reduce && !m.symmetric }
-
-// unreduced reports whether the method's graph is the full one, or a part of it.
-func (m method) unreduced() bool { return m.showsLassos() && m.gap == 0 }
-
-// overhead is roughly how many times more work a node state takes than in the full graph. The method also asks about the
-// states that silent deliveries or wider gaps make of it.
-func (m method) overhead() int64 {
-	switch {
-	case m.gap > 0:
-		return 8
-	case m.reduce:
-		return 2
-	}
-	return 1
-}
-
-// decides reports whether the method can give a verdict on a property.
-func (m method) decides(t task, p property.Property) bool {
-	if m.symmetric {
-		// Renaming loses which node is the one that starves, and which wins a tie. An author's own test may see ids too.
-		return !p.Own() && p.Kind != property.TimestampOrder && (!p.Lassos || t.scope.Requests != scope.Unbounded)
-	}
-	if m.gap > 0 {
-		// A state to reach may be reached only by a run that is not real, and it has no run for the executor to confirm.
-		return p.Kind != property.Reachable && (!p.Own() || !m.reduce)
-	}
-	return true
-}
-
-// A search is one breadth-first search of a task's scope.
+// A search is one use of a method on a task's scope.
 type search struct {
 	method
-	history    bool // each state remembers what the search's one property needs to know of the past
 	properties []property.Property
-	maxStates  int64
+	// apart says that the search has one property, which needs a graph of its own.
+	apart     bool
+	maxStates int64
 	// exhaustive says to go on to the end of the graph, even when every property has been violated.
 	exhaustive bool
 	// seeksError says to go on until the first model error, because one is known and its shortest run is not.
 	seeksError bool
 }
 
-// nextSearch returns the search that follows those that are done, or false if no other could add anything. Each method
-// makes one search without a history, and then one for each property that needs a history.
-func nextSearch(t task, done []facts) (search, bool) {
-	methods := t.methods()
+// nextSearch returns the search that follows those that are done, or false if no other could add anything. It goes
+// down the table of methods, and never back.
+func nextSearch(t task, done []searched) (search, bool) {
+	left := methods
 	if len(done) > 0 {
 		last := done[len(done)-1]
 		if last.stop.endsAll() {
 			return search{}, false
 		}
-		if failure := modelErrorIn(done); failure != nil {
-			base := filter(openProperties(t, done), func(p property.Property) bool { return !p.History })
-			return search{properties: base, maxStates: t.maxStates, seeksError: true}, !last.shortest() && !last.hung && !probedTo(t.maxStates, done)
+		if modelErrorIn(done) != nil {
+			return searchForError(t, done), !last.shortest() && !last.hung
 		}
-		methods = methods[slices.Index(methods, last.method):]
+		left = methods[slices.IndexFunc(methods, func(m method) bool { return m.name == last.name }):]
 	}
-	for _, m := range methods {
+	for _, m := range left {
 		if s, wanted := searchBy(m, t, done); wanted {
 			return s, true
 		}
@@ -124,107 +44,134 @@ func nextSearch(t task, done []facts) (search, bool) {
 	return search{}, false
 }
 
-// searchBy plans a method's next search: first its base search, which has no history, and then those that have one.
-func searchBy(m method, t task, done []facts) (s search, wanted bool) {
+// searchForError looks in the full graph for the shortest run to a model error.
+func searchForError(t task, done []searched) search {
+	open := filter(openProperties(t, done), sharesGraph)
+	return search{method: fullSearch, properties: open, maxStates: t.maxStates, seeksError: true}
+}
+
+// searchBy plans a method's next search. Its base search comes first, for all the properties that can share a graph.
+// Then comes one search for each of the others.
+func searchBy(m method, t task, done []searched) (s search, wanted bool) {
+	if !m.suits(t) {
+		return s, false
+	}
 	open := filter(openProperties(t, done), func(p property.Property) bool { return m.decides(t, p) })
 	promising := filter(open, func(p property.Property) bool { return worthTrying(m, t, p, done) })
-	withoutHistory := func(p property.Property) bool { return !p.History }
-	s = search{method: m, maxStates: t.maxStates}
-	if m.probe {
-		s.maxStates = min(s.maxStates, probeStates)
-	}
-	outgrown := slices.ContainsFunc(done, func(f facts) bool { return !f.probe && f.stop.bySize() })
-	witnessed := slices.ContainsFunc(done, func(f facts) bool { return slices.ContainsFunc(promising, f.hasRun) })
-	if t.onLadder && outgrown && !witnessed {
-		s.maxStates = max(1, s.maxStates/4) // The rung is too large to finish, so the searches that are left only look for short runs.
-	}
-	begun := len(done) > 0 && done[len(done)-1].method == m
-	if !begun && m.unreduced() {
-		// The full graph gives the counts of the report, so it is searched even if only properties with a history are open.
-		s.properties = filter(open, withoutHistory)
+	s = search{method: m, maxStates: statesFor(m, t, promising, done)}
+
+	begun := len(done) > 0 && done[len(done)-1].name == m.name
+	if !begun && (slices.ContainsFunc(promising, sharesGraph) || needsCounts(m, t, promising)) {
+		s.properties = filter(promising, sharesGraph)
+		if m.unreduced() {
+			s.properties = filter(open, sharesGraph) // The full graph judges the others at no cost.
+		}
 		s.exhaustive = t.Full || len(s.properties) == 0
-		return s, t.Full || len(promising) > 0 && !probedTo(s.maxStates, done)
-	}
-	if s.properties = filter(promising, withoutHistory); !begun && len(s.properties) > 0 {
 		return s, true
 	}
-	base, _ := baseFactsOf(m, done)
-	if base.inconsequential(t) {
+
+	base, _ := baseOf(m, done)
+	if m.probe && base.gaveWay {
 		return s, false
 	}
 	if m.unreduced() && base.size.Complete {
-		// The history is no part of a scope's count of states, so a scope that fits the limit is not stopped for it.
+		// A history is no part of a scope's count of states, so a scope that fits the limit is not stopped for it.
 		s.maxStates = store.MostStates
 	}
 	for _, p := range promising {
-		if p.History && !slices.ContainsFunc(done, func(f facts) bool { return f.method == m && slices.Contains(f.properties, p) }) {
-			s.history, s.properties = true, []property.Property{p}
+		tried := slices.ContainsFunc(findingsOn(p, done), func(f finding) bool { return f.by.name == m.name })
+		if !sharesGraph(p) && !tried {
+			s.apart = true
+			s.properties = []property.Property{p}
 			return s, true
 		}
 	}
 	return s, false
 }
 
-// worthTrying reports whether a method could add to what the earlier searches have found about an open property.
-func worthTrying(m method, t task, p property.Property, done []facts) bool {
-	some := func(fits func(facts) bool) bool { return slices.ContainsFunc(done, fits) }
-	switch {
-	case m.probe:
-		// The reduced graph settles the other properties quickly, whatever the algorithm.
-		return p.Kind != property.Mutex && !p.Deadlocks || p.Lassos && t.scope.Requests == scope.Unbounded
-	case m.symmetric && some(func(f facts) bool { return f.symmetric && f.classes == nil }):
-		return false
-	case !m.shortest() && some(func(f facts) bool { return f.hasRun(p) || f.stalls(p) }):
-		return false
-	case m.gap == leastGap && !some(func(f facts) bool { return f.drifts }):
-		return false
-	case m.gap > leastGap && !some(func(f facts) bool { return f.gap == m.gap-1 && f.spurious[p] }):
-		return false
-	}
-	return !some(func(f facts) bool { return f.lacksWitness(p) && f.forestalls(m, p) })
+// sharesGraph reports whether a property can be judged on the plain states of a scope, beside others.
+func sharesGraph(p property.Property) bool { return !p.History }
+
+// needsCounts reports whether the full graph is to be searched for its size alone. That size is the report's, and is
+// what a user's limit on states is about.
+func needsCounts(m method, t task, promising []property.Property) bool {
+	return t.Full || len(promising) > 0 && m.unreduced() && (m.probe || t.MaxStates > 0)
 }
 
-// forestalls reports whether a search that found no witness of a property shows that a later method would find none.
-func (f facts) forestalls(m method, p property.Property) bool {
-	// Only some methods can show a lasso, or put an author's test to each state as they meet it.
-	seesMore := p.Lassos && m.showsLassos() && !f.showsLassos() || p.Own() && f.reduce && !m.reduce
-	switch {
-	case m.gap > 0 && f.gap == 0 && (f.gaveWay || f.stop.Cause == Endless):
-		return false // Capped gaps are the cure for an exact graph that has no end.
-	case m.gap > 0 && f.gap > 0 && f.gaveWay:
-		return true // The algorithm can see its gaps, whatever the cap.
-	case m.gap > 0 && f.gap == m.gap && f.spurious[p] && !p.Lassos:
-		return true // The same cap would give the same run that is not real.
-	case f.size.Complete && !f.spurious[p]:
-		// The search could not clear the property. Another helps if it sees more, or keeps what this one merged.
-		return !seesMore && f.gap == 0 && !f.symmetric && !f.stalls(p)
+// statesFor returns the limit on the states of a method's next search.
+func statesFor(m method, t task, promising []property.Property, done []searched) int64 {
+	if m.probe {
+		return min(t.maxStates, probeStates)
 	}
-	return f.stop.Cause != "" && !f.probe && !seesMore // A limit stopped this search, and the later graph is larger.
-}
-
-// inconsequential reports whether a search was a probe that a larger search will go over again. Nothing more is spent on
-// such a graph.
-func (f facts) inconsequential(t task) bool {
-	return f.probe && (f.gaveWay || f.stop.Cause == StateLimit && f.maxStates < t.maxStates)
-}
-
-// probedTo reports whether the probe has already seen all of the full graph that a search within a limit would see.
-func probedTo(maxStates int64, done []facts) bool {
-	probes := filter(done, func(f facts) bool { return f.probe })
-	if len(probes) == 0 || slices.ContainsFunc(probes, func(f facts) bool { return f.gaveWay }) {
-		return false
+	outgrown := slices.ContainsFunc(done, func(s searched) bool { return !s.probe && s.stop.bySize() })
+	shortening := slices.ContainsFunc(promising, func(p property.Property) bool {
+		f, _ := weightiest(p, done)
+		return f.status == witnessed
+	})
+	if t.onLadder && outgrown && !shortening {
+		return max(1, t.maxStates/4) // The rung is too large to finish, so the searches that are left only look for short runs.
 	}
-	return probes[0].maxStates >= maxStates || probes[0].stop.Cause == Endless || probes[0].stop.Cause == WorkLimit
+	return t.maxStates
 }
 
 // openProperties lists those that lack a verdict, or whose run may not be the shortest yet.
-func openProperties(t task, done []facts) []property.Property {
+func openProperties(t task, done []searched) []property.Property {
 	return filter(t.properties, func(p property.Property) bool {
-		return t.inapplicable(p) == "" && !slices.ContainsFunc(done, func(f facts) bool {
-			_, witnessed := f.witnesses[p]
-			return f.shortest() && witnessed || f.exhausts(p) && (f.shortest() || !f.stalls(p))
-		})
+		return t.inapplicable(p) == "" && !slices.ContainsFunc(findingsOn(p, done), finding.final)
 	})
+}
+
+// final reports whether no later search could improve on a finding.
+func (f finding) final() bool {
+	switch f.status {
+	case cleared, beyondBound:
+		return true
+	case witnessed:
+		return f.by.shortest() || f.run == nil
+	case stalled:
+		return f.by.shortest() && f.by.size.Complete
+	case unsuited, yielded, inDoubt, spurious, limited:
+	}
+	return false
+}
+
+// worthTrying reports whether a method could add to what the earlier searches have found about an open property.
+func worthTrying(m method, t task, p property.Property, done []searched) bool {
+	if m.called != nil && !m.called(t, p, done) {
+		return false
+	}
+	return !slices.ContainsFunc(findingsOn(p, done), func(f finding) bool { return !f.leavesRoomFor(m, p) })
+}
+
+// leavesRoomFor reports whether a method could do better with a property than the search that made a finding.
+func (f finding) leavesRoomFor(m method, p property.Property) bool {
+	earlier := f.by.reductions
+	switch f.status {
+	case unsuited:
+		return !m.includes(f.by.unfit)
+	case yielded:
+		return true
+	case inDoubt:
+		return m.seesMoreThan(earlier, p) || earlier.merges() && m.reductions != earlier
+	case spurious:
+		// The same cap would give the same run again. But a graph that shows lassos may have a real one.
+		return m.gap != earlier.gap || p.Lassos
+	case limited:
+		return f.by.outgrownBut(m) || m.seesMoreThan(earlier, p)
+	case stalled:
+		return m.shortest() && (f.by.stop.Cause == "" || f.by.outgrownBut(m))
+	case witnessed:
+		return m.shortest()
+	case beyondBound, cleared:
+	}
+	return false
+}
+
+// outgrownBut reports whether a method has a smaller graph than the search that a limit stopped. Most later methods
+// have a larger one.
+func (s *searched) outgrownBut(m method) bool {
+	curesEndless := s.stop.Cause == Endless && s.gap == 0 && m.gap > 0
+	return curesEndless || s.probe && !m.unreduced()
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {

@@ -43,157 +43,217 @@ var factOf = map[property.Kind]successor.Facts{
 	property.Reachable:      0,
 }
 
-func (s *searcher) runAll(ctx context.Context) (done []facts, err error) {
+// runAll makes the searches that the plan calls for.
+func (s *searcher) runAll(ctx context.Context) (done []searched, err error) {
 	for next, more := nextSearch(s.task, nil); more; next, more = nextSearch(s.task, done) {
 		// The meter is told the verdicts so far, so that a slow property does not hold up the quick ones.
-		announce := func(f facts) { s.meter.announce(judge(s.task, append(slices.Clip(done), f)).results) }
+		announce := func(latest searched) { s.meter.announce(judge(s.task, append(slices.Clip(done), latest)).results()) }
 		began := time.Now()
-		f, err := s.run(ctx, next, announce)
-		for errors.Is(err, errWrongGuess) {
-			f, err = s.run(ctx, next, announce)
-		}
-		if err == nil && s.tables != s.shared && s.tables.Recheck() {
-			err = errImpure
-		}
+		made, err := s.run(ctx, next, announce)
 		if err != nil {
 			return nil, err
 		}
-		for _, p := range filter(f.properties, f.exhausts) {
-			if slices.ContainsFunc(done, func(earlier facts) bool { return earlier.hasRun(p) }) {
-				return nil, fmt.Errorf("one search finds a run that breaks %s, and another finds none: %w", p.Name, schedules.ErrBug)
-			}
+		made.elapsed = time.Since(began)
+		announce(made)
+		done = append(done, made)
+		if err := crossCheck(made.properties, done); err != nil {
+			return nil, err
 		}
-		f.elapsed = time.Since(began)
-		announce(f)
-		done = append(done, f)
 	}
 	return done, nil
 }
 
-// run makes one search. It calls progress whenever the facts so far may give a new verdict.
-func (s *searcher) run(ctx context.Context, plan search, progress func(facts)) (facts, error) {
-	f := facts{search: plan, witnesses: map[property.Property]witness{}, spurious: map[property.Property]bool{}}
-	// The breadth-first search alone cannot clear these. An analysis of the finished graph has to.
-	f.unproven = filter(plan.properties, func(p property.Property) bool { return p.Lassos || p.Own() && plan.reduce })
-	if plan.symmetric {
-		if f.classes = s.symmetry.Classes; f.classes == nil {
-			f.gaveWay = true
-			return f, nil
+// crossCheck returns an error if one search has a run that breaks a property, and another has cleared it.
+func crossCheck(properties []property.Property, done []searched) error {
+	for _, p := range properties {
+		findings := findingsOn(p, done)
+		broken := slices.ContainsFunc(findings, func(f finding) bool { return f.status == witnessed && f.run != nil })
+		kept := slices.ContainsFunc(findings, func(f finding) bool { return f.status == cleared || f.status == beyondBound })
+		if broken && kept {
+			return fmt.Errorf("one search finds a run that breaks %s, and another finds none: %w", p.Name, schedules.ErrBug)
 		}
 	}
-	s.tables = s.tablesFor(plan.method)
-	g, stopped, err := s.explore(ctx, &f, progress)
+	return nil
+}
+
+// run makes one search. It calls progress whenever the evidence so far may give a new verdict.
+func (s *searcher) run(ctx context.Context, plan search, progress func(searched)) (searched, error) {
+	for {
+		e := newEvidence(plan)
+		err := s.searchGraph(ctx, e, func() { progress(e.sumUp()) })
+		if errors.Is(err, errWrongGuess) {
+			continue
+		}
+		if err == nil && s.tables != s.shared && s.tables.Recheck() {
+			err = errImpure
+		}
+		return e.sumUp(), err
+	}
+}
+
+// searchGraph builds the graph of a search, and then analyses it.
+func (s *searcher) searchGraph(ctx context.Context, e *evidence, progress func()) error {
+	if e.symmetric {
+		e.classes = s.symmetry.Classes
+		if e.classes == nil {
+			e.giveWay(reductions{symmetric: true})
+			return nil
+		}
+	}
+	s.tables = s.tablesFor(e.method)
+	g, stopped, err := s.explore(ctx, e, progress)
 	if g != nil {
 		defer g.Close()
 	}
 	if g == nil || err != nil {
-		return f, err
+		return err
 	}
-	if s.Stats && !f.history {
-		f.stats = s.stats(ctx, g)
+	if s.Stats && !e.apart {
+		e.stats = s.stats(ctx, g)
 	}
-	if f.stop.Cause = causeOf(stopped); f.inconsequential(s.task) {
-		return f, nil
+	if e.probe && (e.gaveWay || causeOf(stopped) == StateLimit && e.maxStates < s.maxStates) {
+		e.gaveWay = true // A larger search will go over this graph again, so nothing more is spent on it.
+		return nil
 	}
-	for _, p := range filter(f.unproven, f.seeks) {
-		if progress(f); f.failure == nil && err == nil {
-			var interrupted error
-			interrupted, err = s.analyse(ctx, g, p, &f)
-			stopped = cmp.Or(stopped, interrupted)
+	for _, p := range filter(e.unproven, e.seeks) {
+		if e.failure != nil {
+			break
 		}
+		progress()
+		interrupted, err := s.analyse(ctx, g, p, e)
+		if err != nil {
+			return err
+		}
+		stopped = cmp.Or(stopped, interrupted)
 	}
-	f.stop = s.explainStop(g, stopped)
-	return f, err
+	e.stop = s.explainStop(g, stopped)
+	return nil
+}
+
+// giveWay ends a search because some of its reductions, together, do not suit the algorithm.
+func (e *evidence) giveWay(unfit reductions) {
+	if unfit.gap > 0 {
+		unfit = reductions{gap: unfit.gap} // An algorithm that can see its gaps does so in any graph.
+	}
+	e.unfit = unfit
+	e.gaveWay = true
 }
 
 // explore builds a graph level by level, for as long as its search could find something new. The caller must close the
 // graph, if there is one. Stopped is the limit that ended the search early. Err is a wrong guess, or a disagreement with
 // the executor.
-func (s *searcher) explore(ctx context.Context, f *facts, progress func(facts)) (g *graph.Graph, stopped, err error) {
+func (s *searcher) explore(ctx context.Context, e *evidence, progress func()) (g *graph.Graph, stopped, err error) {
 	s.tables.Limit(ctx, memory.Budget(s.MaxMemory))
-	if g, err = s.newGraph(f); g == nil {
+	g, err = s.newGraph(e)
+	if g == nil {
 		return nil, nil, err
 	}
-	for err == nil && stopped == nil && f.failure == nil && !g.Complete() && (slices.ContainsFunc(f.properties, f.seeks) || f.exhaustive || f.seeksError) {
-		if f.gaveWay = f.yields && g.Seen&successor.Drifting != 0 && g.States() > driftStates; f.gaveWay {
+	for err == nil && stopped == nil && !g.Complete() && e.wantsMore() {
+		if e.yields && s.scope.Shifts() && g.Seen&successor.Drifting != 0 && g.States() > driftStates {
+			e.gaveWay = true
 			break
 		}
-		open, known := filter(f.properties, func(p property.Property) bool { return f.seeks(p) && (!p.Own() || !f.reduce) }), len(f.witnesses)
-		level, limit := g.Advance(ctx, property.Names(filter(open, property.Property.Own)))
-		if stopped = s.checkGuesses(f.method, level, limit); errors.Is(stopped, errWrongGuess) {
-			return g, nil, stopped
-		}
-		if stopped == nil {
-			stopped, err = s.examine(ctx, g, level, open, f)
-		}
-		if len(f.witnesses) > known {
-			progress(*f)
+		known := len(e.witnesses)
+		stopped, err = s.advance(ctx, g, e)
+		if len(e.witnesses) > known {
+			progress()
 		}
 	}
-	f.size, f.cutBy, f.gaveWay = sizeOf(g), s.tables.CutBy(), f.gaveWay || errors.Is(stopped, graph.ErrTooWide)
-	f.drifts = g.Seen&successor.Drifting != 0
+	if errors.Is(stopped, graph.ErrTooWide) {
+		e.giveWay(e.reductions)
+	}
+	e.cutBy = s.tables.CutBy()
+	e.drifts = g.Seen&successor.Drifting != 0
+	e.size = Graph{States: g.States(), Transitions: g.Transitions, Cut: g.Cuts, Depth: g.Depth()}
 	// A last level whose findings were not followed up must not count as searched.
-	if f.size.Complete = f.size.Complete && stopped == nil; f.size.Complete {
-		f.usage = &usage{g.Seen&successor.Entered != 0, g.Seen&successor.Refused != 0, s.tables.Reordered(), analysis.Spent(g)}
+	e.size.Complete = g.Complete() && stopped == nil
+	if e.size.Complete {
+		e.usage = &usage{g.Seen&successor.Entered != 0, g.Seen&successor.Refused != 0, s.tables.Reordered(), analysis.Spent(g)}
 	}
 	return g, stopped, err
 }
 
+// wantsMore reports whether a deeper level could add to the evidence.
+func (e *evidence) wantsMore() bool {
+	return e.failure == nil && (slices.ContainsFunc(e.properties, e.seeks) || e.exhaustive || e.seeksError)
+}
+
+// advance expands one level, and follows up what is seen in it.
+func (s *searcher) advance(ctx context.Context, g *graph.Graph, e *evidence) (stopped, err error) {
+	open := filter(e.properties, func(p property.Property) bool { return e.seeks(p) && e.tests(p) })
+	level, limit := g.Advance(ctx, property.Names(filter(open, property.Property.Own)))
+	stopped = s.checkGuesses(e.method, level, limit)
+	if errors.Is(stopped, errWrongGuess) {
+		return nil, stopped
+	}
+	if stopped != nil {
+		return stopped, nil
+	}
+	return s.examine(ctx, g, level, open, e)
+}
+
 // newGraph returns nil if an Init is a model error, which it records.
-func (s *searcher) newGraph(f *facts) (*graph.Graph, error) {
-	options := successor.Options{Reduce: f.reduce, Gap: f.gap, StopRunaway: s.MaxStates == 0 || f.maxStates > s.maxStates}
-	for _, p := range f.properties {
+func (s *searcher) newGraph(e *evidence) (*graph.Graph, error) {
+	options := successor.Options{Reduce: e.reduce, Gap: e.gap, StopRunaway: s.MaxStates == 0 || e.maxStates > s.maxStates}
+	for _, p := range e.properties {
 		options.Seek |= factOf[p.Kind]
 	}
 	space, first, failure := successor.New(s.tables, s.scope, options)
-	if f.gaveWay = failure != nil && f.gap > 0; f.gaveWay {
-		return nil, nil // An earlier search has run every Init, so only capped gaps object to this one.
+	if failure != nil && e.gap > 0 {
+		e.giveWay(e.reductions) // An earlier search has run every Init, so only capped gaps object to this one.
+		return nil, nil
 	}
 	if failure != nil {
-		return nil, s.confirmError(f, nil, failure, true)
+		return nil, s.confirmError(e, nil, failure, true)
 	}
-	g := graph.New(space, first, graph.Limits{Workers: s.Workers, MaxStates: f.maxStates, MaxWork: s.maxWork / f.overhead(), Memory: memory.Budget(s.MaxMemory)})
+	limits := graph.Limits{Workers: s.Workers, MaxStates: e.maxStates, MaxWork: s.maxWork / e.overhead(), Memory: memory.Budget(s.MaxMemory)}
+	g := graph.New(space, first, limits)
 	phase := "search"
-	if !f.unreduced() {
+	if !e.unreduced() {
 		phase = "reduced search"
 	}
-	if f.history {
-		phase += " for " + f.properties[0].Name
+	if e.apart {
+		phase += " for " + e.properties[0].Name
 	}
 	s.meter.watch(phase, g)
 	return g, nil
 }
 
-func sizeOf(g *graph.Graph) Graph {
-	return Graph{States: g.States(), Transitions: g.Transitions, Cut: g.Cuts, Depth: g.Depth(), Complete: g.Complete()}
-}
-
 // analyse looks in a searched graph for what no single level shows about a property. Even part of the full graph can
 // show a fair cycle on which a request starves. Another graph has to be complete, and can only clear the property.
-func (s *searcher) analyse(ctx context.Context, g *graph.Graph, p property.Property, f *facts) (stopped, err error) {
-	var cleared bool
+func (s *searcher) analyse(ctx context.Context, g *graph.Graph, p property.Property, e *evidence) (stopped, err error) {
+	var proven bool
 	switch {
-	case p.Lassos && f.showsLassos():
-		s.meter.watch("fair cycles", g)
-		var lassos []analysis.Lasso
-		if lassos, stopped = analysis.Starvation(ctx, g); errors.Is(stopped, analysis.ErrNoWay) {
-			return nil, fmt.Errorf("%w: %w", stopped, schedules.ErrBug)
-		}
-		for cleared = lassos == nil; len(lassos) > 0 && f.lacksWitness(p) && f.failure == nil && err == nil; lassos = lassos[1:] {
-			err = s.confirmViolation(f, p, lassos[0].Steps, lassos[0].LoopStart)
-		}
-	case !f.size.Complete:
+	case p.Lassos && e.showsLassos():
+		proven, stopped, err = s.seekLasso(ctx, g, p, e)
+	case !e.size.Complete:
 	case p.Lassos:
 		s.meter.watch("cycles", g)
 		var cyclic bool
 		cyclic, stopped = analysis.HasWaitingCycle(ctx, g)
-		cleared = !cyclic
+		proven = !cyclic
 	default:
 		s.meter.watch("states behind "+p.Name, g)
-		cleared, stopped = analysis.NeverTrue(ctx, g, p.Name)
+		proven, stopped = analysis.NeverTrue(ctx, g, p.Name)
 	}
-	if cleared && stopped == nil {
-		f.unproven = filter(f.unproven, func(other property.Property) bool { return other != p })
+	if proven && stopped == nil {
+		e.unproven = filter(e.unproven, func(other property.Property) bool { return other != p })
 	}
 	return stopped, err
+}
+
+// seekLasso has the executor try the fair cycles on which a request starves, until it confirms one.
+func (s *searcher) seekLasso(ctx context.Context, g *graph.Graph, p property.Property, e *evidence) (none bool, stopped, err error) {
+	s.meter.watch("fair cycles", g)
+	lassos, stopped := analysis.Starvation(ctx, g)
+	if errors.Is(stopped, analysis.ErrNoWay) {
+		return false, nil, fmt.Errorf("%w: %w", stopped, schedules.ErrBug)
+	}
+	for _, lasso := range lassos {
+		err = s.confirmViolation(e, p, lasso.Steps, lasso.LoopStart)
+		if _, found := e.witnesses[p]; found || e.failure != nil || err != nil {
+			break
+		}
+	}
+	return len(lassos) == 0, stopped, err
 }

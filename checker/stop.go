@@ -68,17 +68,18 @@ func (s stop) bySize() bool {
 }
 
 // stopSentence says what stopped a search, how far it had come, and what was still growing.
-func stopSentence(t task, f facts) string {
+func (t task) stopSentence(s searched, covered int) string {
 	cause := "because no method could finish it"
-	switch f.stop.Cause {
+	switch s.stop.Cause {
 	case StateLimit:
-		cause = "at the limit of " + words.Count(f.maxStates, "state")
+		cause = "at the limit of " + words.Count(s.maxStates, "state")
 	case WorkLimit:
 		cause = "because its nodes have too many or too large states for the ladder (give the scope a size to search on)"
 	case MemoryLimit:
 		cause = "at the memory limit of " + humanize.IBytes(uint64(t.MaxMemory))
 	case TimeLimit:
-		if cause = "at the time limit"; t.Timeout > 0 {
+		cause = "at the time limit"
+		if t.Timeout > 0 {
 			cause += " of " + t.Timeout.String()
 		}
 	case Interrupt:
@@ -88,11 +89,11 @@ func stopSentence(t task, f facts) string {
 	case TooLarge:
 		cause = "because it met more states, node states or messages than can be numbered"
 	}
-	text := fmt.Sprintf("The search was stopped %s, having covered every run of up to %s.", cause, words.Count(f.size.Depth, "step"))
-	if len(f.stop.growing) > 0 {
-		text += " Still growing: " + strings.Join(f.stop.growing, "; ") + "."
+	text := fmt.Sprintf("The search was stopped %s, having covered every run of up to %s.", cause, words.Count(covered, "step"))
+	if len(s.stop.growing) > 0 {
+		text += " Still growing: " + strings.Join(s.stop.growing, "; ") + "."
 	}
-	if f.stop.bySize() && successor.RetriesPileUp(t.system, t.scope) {
+	if s.stop.bySize() && successor.RetriesPileUp(t.system, t.scope) {
 		text += " A message can take any time here, so retries may fill the links without end: set max-delay, or a number of requests."
 	}
 	return text

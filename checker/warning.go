@@ -7,6 +7,7 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/schedules"
 )
 
 // A part of a scope that no run used adds nothing to a verdict, though the verdict names it. Each such part gets a
@@ -24,6 +25,16 @@ type usage struct {
 	spent            map[scope.Kind]int // the most faults of each kind in one run
 }
 
+// usage returns that of the first complete graph, or nil if there is none.
+func (o outcome) usage() *usage {
+	for _, s := range o.done {
+		if s.usage != nil {
+			return s.usage
+		}
+	}
+	return nil
+}
+
 // canContend reports whether more clients make requests than may always be inside together.
 func (t task) canContend() bool {
 	clients := 0
@@ -39,10 +50,12 @@ func (t task) canContend() bool {
 func warnings(outcomes []outcome) (sentences []string) {
 	all, complete, contended := usage{spent: map[scope.Kind]int{}}, false, false
 	for _, o := range outcomes {
-		if o.usage != nil {
-			all.entered, all.reordered, complete = all.entered || o.usage.entered, all.reordered || o.usage.reordered, true
+		if used := o.usage(); used != nil {
+			complete = true
+			all.entered = all.entered || used.entered
+			all.reordered = all.reordered || used.reordered
 			contended = contended || o.canContend()
-			for kind, spent := range o.usage.spent {
+			for kind, spent := range used.spent {
 				all.spent[kind] = max(all.spent[kind], spent)
 			}
 		}
@@ -80,4 +93,22 @@ func warnings(outcomes []outcome) (sentences []string) {
 		}
 	}
 	return sentences
+}
+
+// caveats lists what a reader must know of a property that holds.
+func caveats(p property.Property, result Result, outcomes []outcome) (notes []string) {
+	if p.Kind == property.Reachable {
+		return nil
+	}
+	notes = filter(warnings(outcomes), func(w string) bool { return w != uncontended || p.Kind == property.Mutex })
+	if !p.Lassos {
+		return notes
+	}
+	if !slices.ContainsFunc(result.Scopes, func(s schedules.Scope) bool { return s.Requests == schedules.Unbounded }) {
+		notes = append(notes, "Bounded requests cannot show endless overtaking: for that, check unbounded requests.")
+	}
+	if slices.ContainsFunc(outcomes, func(o outcome) bool { return o.usage() != nil && o.usage().refused }) {
+		notes = append(notes, "Some requests are refused. A refused request does not wait, so a client may be refused for ever.")
+	}
+	return notes
 }
