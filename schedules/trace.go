@@ -14,14 +14,20 @@ type Trace struct {
 	Steps    []Step
 	// LoopStart, if not 0, is the step, counted from 1, from which the rest of the run repeats for ever.
 	LoopStart int
+
+	// Parameters holds those of the algorithm's parameters that are not at their defaults, as --set takes them.
+	Parameters map[string]string
 }
 
 func (t Trace) internal() tracefile.Trace {
-	return tracefile.Trace{Algorithm: t.Algorithm, Scope: scope.Scope(t.Scope), Property: t.Property, Steps: convert[scope.Step](t.Steps), LoopStart: t.LoopStart}
+	return tracefile.Trace{
+		Algorithm: t.Algorithm, Parameters: t.Parameters, Scope: scope.Scope(t.Scope), Property: t.Property,
+		Steps: convert[scope.Step](t.Steps), LoopStart: t.LoopStart,
+	}
 }
 
 func publicTrace(t tracefile.Trace) Trace {
-	return Trace{t.Algorithm, Scope(t.Scope), t.Property, convert[Step](t.Steps), t.LoopStart}
+	return Trace{t.Algorithm, Scope(t.Scope), t.Property, convert[Step](t.Steps), t.LoopStart, t.Parameters}
 }
 
 // WriteTrace writes a trace file, all at once or not at all.

@@ -40,8 +40,17 @@ type Property struct {
 	Summary string // what it says, as a clause
 	// History says that one state does not show a violation: the search must remember something of the run as well.
 	History bool
+	// Future says that a state violates the property by what can no longer follow it, so that it takes a search to judge
+	// even one run.
+	Future bool
+	// Stopwatch says that the property is judged on runs of its own, in which its stopwatch lets time pass.
+	Stopwatch bool
 	// Deadlocks says that a deadlock violates the property, and Lassos that a fair endless run can.
 	Deadlocks, Lassos bool
+
+	// Since is the first trace format that knows the property, where that matters. An algorithm that is older than such
+	// a property may have given its name to an invariant, and keeps it.
+	Since int
 
 	// The conditions under which the property is defined.
 	needsTickets, needsPipelineOne, needsNoFaults, needsTokens bool
@@ -63,6 +72,11 @@ var table = []Property{
 		Kind: Fencing, History: true, needsTokens: true,
 		Summary: "no two entries share a token, and a request that is made after an entry gets a later token",
 	},
+	{Kind: Availability, Future: true, Since: 3, Summary: "a client that keeps trying can always get in again"},
+	{
+		Kind: Handover, History: true, Stopwatch: true, Since: 3,
+		Summary: "while a request waits, the lock stands idle for at most max-idle ticks in a row",
+	},
 }
 
 // BuiltIn lists the properties that are not an author's own.
@@ -75,9 +89,10 @@ func BuiltIn() []Property {
 }
 
 // All lists the built-in properties, and then the algorithm's own. It leaves out a property of tokens if the algorithm
-// has none, so that an algorithm without them may use that name for an invariant.
+// has none, so that an algorithm without them may use that name for an invariant. It also leaves out a newer property
+// whose name the algorithm has taken.
 func All(d *machine.Definition) []Property {
-	all := slices.DeleteFunc(BuiltIn(), func(p Property) bool { return p.needsTokens && !d.HasTokens })
+	all := slices.DeleteFunc(BuiltIn(), func(p Property) bool { return p.needsTokens && !d.HasTokens || p.shadowed(d) })
 	for _, name := range d.Invariants {
 		all = append(all, Property{Name: name, Kind: Invariant, Summary: "an invariant of the algorithm's own"})
 	}
@@ -85,6 +100,12 @@ func All(d *machine.Definition) []Property {
 		all = append(all, Property{Name: name, Kind: Reachable, Summary: "some run reaches such a state"})
 	}
 	return all
+}
+
+// shadowed reports whether the algorithm has a property of its own with the name of this newer built-in one.
+func (p Property) shadowed(d *machine.Definition) bool {
+	same := func(name string) bool { return scope.Fold(name) == p.Name }
+	return p.Since > 0 && (slices.ContainsFunc(d.Invariants, same) || slices.ContainsFunc(d.Reachable, same))
 }
 
 // Names returns the name of each property.
@@ -111,28 +132,66 @@ func (p Property) Inapplicable(d *machine.Definition, within scope.Scope) string
 		return "it is defined for pipeline 1 only"
 	case p.needsNoFaults && within.Faulty():
 		return "it is not defined under faults"
+	case p.Stopwatch && within.MaxIdle == 0:
+		return "it needs max-idle, the longest that the lock may stand idle"
 	}
 	return ""
 }
 
-// Promised lists the built-in properties that the algorithm claims, and then its own. Some may not apply in a scope.
+// Unsuited returns why the property means nothing for an algorithm in any scope, or "".
+func (p Property) Unsuited(d *machine.Definition) string {
+	return p.Inapplicable(d, scope.Scope{MaxIdle: 1})
+}
+
+// Unasked reports whether Select chose the property although nobody asked for it, given the names that were asked for.
+// Only its violation may then change an exit status or fail a test.
+func (p Property) Unasked(asked []string) bool { return p.Future && len(asked) == 0 }
+
+// Promised lists the built-in properties that the algorithm claims, and then its own. Some may not apply in a scope. An
+// algorithm that names none claims all but handover, which means nothing without a number.
 func Promised(d *machine.Definition) []Property {
-	return slices.DeleteFunc(All(d), func(p Property) bool { return len(d.Promises) > 0 && !p.Own() && !slices.Contains(d.Promises, p.Name) })
+	return slices.DeleteFunc(All(d), func(p Property) bool { return !p.promisedBy(d) })
+}
+
+func (p Property) promisedBy(d *machine.Definition) bool {
+	if len(d.Promises) == 0 {
+		return !p.Stopwatch
+	}
+	return p.Own() || slices.Contains(d.Promises, p.Name)
+}
+
+// usual reports whether the property is judged when none is asked for.
+func (p Property) usual(d *machine.Definition, within scope.Scope) bool {
+	switch {
+	case p.Stopwatch && within.MaxIdle > 0:
+		return true
+	case p.Future && within.Faulty():
+		return false // A dead server makes most locks unavailable, which is no news.
+	}
+	return p.promisedBy(d)
 }
 
 // Select returns the properties that are asked for, in the table's order. To ask for none is to ask for those that are
-// Promised. To ask by name for one that does not apply is an error.
+// Promised, less availability if the scope has faults, and with handover if it has a MaxIdle. To ask by name for one
+// that does not apply is an error.
 func Select(d *machine.Definition, asked []string, within scope.Scope) ([]Property, error) {
 	if len(asked) == 0 {
-		return Promised(d), nil
+		return slices.DeleteFunc(All(d), func(p Property) bool { return !p.usual(d, within) }), nil
 	}
 	all := All(d)
-	all = append(all, slices.DeleteFunc(BuiltIn(), func(p Property) bool { return slices.Contains(Names(all), p.Name) })...)
+	for _, p := range BuiltIn() {
+		if !slices.Contains(Names(all), p.Name) && !p.shadowed(d) {
+			all = append(all, p) // To name it gets the reason why it does not apply.
+		}
+	}
 	wanted := map[Property]bool{}
 	for _, name := range asked {
 		at, err := words.Match("property", name, Names(all))
 		if err != nil {
 			return nil, err
+		}
+		if all[at].Stopwatch && within.MaxIdle == 0 {
+			return nil, fmt.Errorf("%s needs the longest that the lock may stand idle: add max-idle and max-delay, as in --max-idle 3 --max-delay 1", all[at].Name)
 		}
 		if reason := all[at].Inapplicable(d, within); reason != "" {
 			return nil, fmt.Errorf("%s does not apply to %s here: %s; leave it out", all[at].Name, d.Name, reason)
@@ -152,7 +211,11 @@ func CheckNames(d *machine.Definition) error {
 		if at < 0 {
 			return fmt.Errorf("in Promises, %w", words.Unknown("built-in property", promise, Names(BuiltIn())))
 		}
-		if reason := BuiltIn()[at].Inapplicable(d, scope.Scope{}); reason != "" {
+		promised := BuiltIn()[at]
+		if promised.shadowed(d) {
+			return fmt.Errorf("it promises %s, but has given that name to a property of its own: rename that one", promise)
+		}
+		if reason := promised.Unsuited(d); reason != "" {
 			return fmt.Errorf("it promises %s, but %s: take that out of Promises", promise, reason)
 		}
 	}

@@ -15,6 +15,8 @@ import (
 type Field struct {
 	Flag string // without the dashes in front
 	Help string // for the flag, with the name of its value in backquotes
+	// Switch says that the field is on or off. Its flag needs no value, and its Text is "true" or "false".
+	Switch bool
 
 	usual    string // the value that names and command lines leave out, or noUsual
 	required bool   // a scope's JSON must have the field, even at its usual value
@@ -62,17 +64,24 @@ func taggedFields() (fields []Field) {
 		if flag == "" {
 			continue
 		}
+		since, _ := strconv.Atoi(tagged.Tag.Get("since"))
+		place := func(s *Scope) any { return reflect.ValueOf(s).Elem().FieldByIndex(tagged.Index).Addr().Interface() }
+		if tagged.Type.Kind() == reflect.Bool {
+			fields = append(fields, Field{
+				Flag: flag, Help: tagged.Tag.Get("help"), Switch: true, usual: "false", since: since,
+				value: func(s *Scope) value { return toggle{place(s).(*bool)} },
+			})
+			continue
+		}
 		// A budget of 0 means what it says. A bound of 0 would be read as no bound, so its flag refuses 0.
 		least := 1
 		if About(Kind(flag)).Fault {
 			least = 0
 		}
-		since, _ := strconv.Atoi(tagged.Tag.Get("since"))
 		fields = append(fields, Field{
 			Flag: flag, Help: strings.Replace(tagged.Tag.Get("help"), "K", "`K`", 1), usual: "0", since: since,
 			value: func(s *Scope) value {
-				n := reflect.ValueOf(s).Elem().FieldByIndex(tagged.Index).Addr().Interface().(*int)
-				return number{n: n, least: least, most: MostCount, optional: true}
+				return number{n: place(s).(*int), least: least, most: MostCount, optional: true}
 			},
 		})
 	}
@@ -105,9 +114,12 @@ func (s Scope) shown() []Field {
 func (s Scope) Args() []string {
 	var always, others []string
 	for _, f := range s.shown() {
-		if f.usual == noUsual {
+		switch {
+		case f.usual == noUsual:
 			always = append(always, "--"+f.Flag, f.Text(s))
-		} else {
+		case f.Switch:
+			others = append(others, "--"+f.Flag)
+		default:
 			others = append(others, "--"+f.Flag, f.Text(s))
 		}
 	}
@@ -129,9 +141,17 @@ func (s Scope) String() string {
 		parts[0] = fmt.Sprintf("%d nodes with requests %s", s.Nodes, s.RequestsText())
 	}
 	for _, f := range s.shown()[sizeFields:] {
-		parts = append(parts, strings.TrimPrefix(f.Flag+" ", "network ")+f.Text(s))
+		parts = append(parts, f.Phrase(s))
 	}
 	return strings.Join(parts, ", ")
+}
+
+// Phrase gives a field that is not at its usual value in words: "lose 1", "reorder" or "partition".
+func (f Field) Phrase(s Scope) string {
+	if f.Switch {
+		return f.Flag
+	}
+	return strings.TrimPrefix(f.Flag+" ", "network ") + f.Text(s)
 }
 
 // sizeFields is how many of the first fields make up a scope's size: the nodes and the requests.
@@ -143,6 +163,10 @@ func (s Scope) FileName() string {
 	safe := func(text string) string { return words.FileWord(strings.ReplaceAll(text, ",", "_")) }
 	parts := []string{fmt.Sprintf("%dx%s", s.Nodes, safe(s.RequestsText()))}
 	for _, f := range s.shown()[sizeFields:] {
+		if f.Switch {
+			parts = append(parts, f.Flag)
+			continue
+		}
 		// The value of a network or a topology speaks for itself.
 		label := strings.NewReplacer("network", "", "topology", "", "faults-at", "at-").Replace(f.Flag)
 		parts = append(parts, label+safe(f.Text(s)))

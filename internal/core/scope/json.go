@@ -80,19 +80,20 @@ func (s *Scope) UnmarshalJSON(content []byte) (err error) {
 // MarshalJSON gives the step as a trace file has it.
 func (s Step) MarshalJSON() ([]byte, error) {
 	out := struct {
-		Kind   Kind   `json:"kind"`
-		Node   *int   `json:"node,omitempty"`
-		From   *int   `json:"from,omitempty"`
-		Send   int    `json:"send,omitempty"`
-		Action string `json:"action,omitempty"`
-		Timer  string `json:"timer,omitempty"`
-		Shared bool   `json:"shared,omitempty"`
-		Note   string `json:"note,omitempty"`
-	}{s.Kind, &s.Node, nil, s.Send, s.Action, s.Timer, s.Shared, s.Note}
-	if s.Kind == Tick {
+		Kind      Kind   `json:"kind"`
+		Node      *int   `json:"node,omitempty"`
+		From      *int   `json:"from,omitempty"`
+		Send      int    `json:"send,omitempty"`
+		Action    string `json:"action,omitempty"`
+		Timer     string `json:"timer,omitempty"`
+		Shared    bool   `json:"shared,omitempty"`
+		LosesSent bool   `json:"loses_sent,omitempty"`
+		Note      string `json:"note,omitempty"`
+	}{s.Kind, &s.Node, nil, s.Send, s.Action, s.Timer, s.Shared, s.LosesSent, s.Note}
+	if s.About().Global {
 		out.Node = nil
 	}
-	if About(s.Kind).Message {
+	if s.About().Message {
 		out.From = &s.From
 	}
 	return json.Marshal(out)
@@ -104,12 +105,13 @@ func (s *Step) UnmarshalJSON(content []byte) error {
 	var node, from *int
 	err := DecodeObject(content, map[string]any{
 		"kind": &read.Kind, "node": &node, "from": &from, "send": &read.Send, "action": &read.Action, "note": &read.Note,
-		"timer": &read.Timer, "shared": &read.Shared,
+		"timer": &read.Timer, "shared": &read.Shared, "loses_sent": &read.LosesSent,
 	})
 	if err != nil {
 		return fmt.Errorf("in a step, %w", err)
 	}
-	if read.Kind = Kind(Fold(string(read.Kind))); node == nil && read.Kind != Tick || About(read.Kind).Message && from == nil {
+	read.Kind = Kind(Fold(string(read.Kind)))
+	if node == nil && !read.About().Global || from == nil && read.About().Message {
 		return errors.New(`a step lacks its "node" or "from"`)
 	}
 	read.Node, read.From = *cmp.Or(node, new(int)), *cmp.Or(from, new(int))

@@ -37,9 +37,9 @@ const (
 // A Scope is the system in which an algorithm runs. Its public twin, schedules.Scope, documents the fields. The two
 // convert to each other, so the build fails unless both have the same fields in the same order.
 //
-// A field with a flag tag is an optional number, for which 0 means none, and the tags make its row in [Fields]. It is
-// the budget of a fault if its flag is that fault's [Kind]. A since tag names the first trace format that has the
-// field.
+// A field with a flag tag is a switch or an optional number, for which 0 means none, and the tags make its row in
+// [Fields]. It is the budget of a fault if its flag is that fault's [Kind]. A since tag names the first trace format that
+// has the field.
 type Scope struct {
 	Nodes    int
 	Requests int
@@ -61,8 +61,8 @@ type Scope struct {
 	Cancel    int `flag:"cancel" since:"2" help:"up to K waiting requests may be given up"`
 	FaultsAt  string
 
-	Partition bool
-	MaxIdle   int `flag:"max-idle" since:"3" help:"check handover: the lock may stand idle for at most K ticks while a request waits"`
+	Partition bool `flag:"partition" since:"3" help:"any number of messages may be lost, until the network heals"`
+	MaxIdle   int  `flag:"max-idle" since:"3" help:"check handover: the lock may stand idle for at most K ticks while a request waits"`
 }
 
 // Normal fills in the defaults, and checks everything that does not depend on the algorithm. So it takes a list of
@@ -96,6 +96,12 @@ func (s Scope) WithServers(servers int) (Scope, error) {
 		if err := field.value(&s).check(field.Flag); err != nil {
 			return s, err
 		}
+	}
+	if s.Partition && s.Lose > 0 {
+		return s, errors.New("partition already lets any number of messages be lost: leave out lose, or partition")
+	}
+	if s.MaxIdle > 0 && s.MaxDelay == 0 {
+		return s, errors.New("max-idle needs max-delay, or a single slow message could keep the lock idle for any time: add max-delay 1")
 	}
 	// If there is no room for a client at all, the algorithm's refusal says so better.
 	if clients := s.Nodes - servers; s.PerNode != nil && len(s.PerNode) != clients && clients > 0 {
@@ -156,18 +162,43 @@ func (s Scope) Format() int {
 	return format
 }
 
-// Budget returns how many faults of a kind one run may have. It returns 0 for a kind that is no fault. It uses
-// reflection, so a search should ask once and keep the answer.
+// Budget returns the number that limits the faults of a kind in one run. It is 0 for a kind that is no fault, and for
+// one that is [Scope.Free]. It uses reflection, so a search should ask once and keep the answer.
 func (s Scope) Budget(kind Kind) int {
-	if field, found := FieldOf(string(kind)); found {
-		return *field.value(&s).(number).n
+	if !About(kind).Fault {
+		return 0
 	}
-	return 0
+	field, _ := FieldOf(string(kind))
+	return *field.value(&s).(number).n
 }
 
+// Free reports whether a run may have any number of faults of a kind, as it may have losses under Partition.
+func (s Scope) Free(kind Kind) bool { return s.Partition && About(kind).Loses }
+
+// Allows reports whether a run may have a fault of a kind, for free or within a budget.
+func (s Scope) Allows(kind Kind) bool { return s.Free(kind) || s.Budget(kind) > 0 }
+
 // Faulty reports whether the scope allows any fault.
-func (s Scope) Faulty() bool {
-	return s.Partition || slices.ContainsFunc(Faults, func(kind Kind) bool { return s.Budget(kind) > 0 })
+func (s Scope) Faulty() bool { return slices.ContainsFunc(Faults, s.Allows) }
+
+// Sized returns the scope with the size of another: its nodes, requests and pipeline.
+func (s Scope) Sized(size Scope) Scope {
+	s.Nodes = size.Nodes
+	s.Requests = size.Requests
+	s.PerNode = size.PerNode
+	s.Pipeline = size.Pipeline
+	return s
+}
+
+// WithoutFaults returns the scope with no fault allowed, and everything else as it is.
+func (s Scope) WithoutFaults() Scope {
+	for _, kind := range Faults {
+		field, _ := FieldOf(string(kind))
+		*field.value(&s).(number).n = 0
+	}
+	s.Partition = false
+	s.FaultsAt = ""
+	return s
 }
 
 // HasSize reports whether a scope, as the user gave it, says how large the system is. The checker takes a scope

@@ -12,7 +12,7 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 )
 
-// A value is one field of one scope: a number, a word, or the requests.
+// A value is one field of one scope: a number, a switch, a word, or the requests.
 type value interface {
 	text() string
 	set(text string) error
@@ -40,6 +40,24 @@ func (v number) check(name string) error {
 		return InRange(name, *v.n, 0, v.most)
 	}
 	return InRange(name, *v.n, v.least, v.most)
+}
+
+type toggle struct{ on *bool }
+
+func (v toggle) text() string       { return strconv.FormatBool(*v.on) }
+func (v toggle) data() any          { return v.on }
+func (v toggle) check(string) error { return nil }
+
+func (v toggle) set(text string) error {
+	switch Fold(text) {
+	case "true", "on", "yes", "1":
+		*v.on = true
+	case "false", "off", "no", "0":
+		*v.on = false
+	default:
+		return errors.New("use true or false")
+	}
+	return nil
 }
 
 // A word is checked, and given its usual spelling, by Scope.Normal.

@@ -29,8 +29,9 @@ func (r *Run) Property(name string) (property.Property, error) {
 }
 
 // Judge explains how the latest step, or the state that it led to, breaks a property. It returns nil if the property
-// is not broken. Of starvation it sees only a deadlock: a lasso needs a [Loop]. If a function of the author's is a model
-// error, Judge leaves that in the run's Failure.
+// is not broken. Of starvation it sees only a deadlock: a lasso needs a [Loop]. Availability needs
+// [Run.JudgeAvailability], and handover needs [Run.Watch]. If a function of the author's is a model error, Judge leaves
+// that in the run's Failure.
 func (r *Run) Judge(p property.Property) *Finding {
 	if r.Failure != nil {
 		return nil
@@ -46,6 +47,9 @@ func (r *Run) Judge(p property.Property) *Finding {
 		return r.judgeTimestamps()
 	case property.Fencing:
 		return r.judgeFencing()
+	case property.Handover:
+		return r.judgeHandover()
+	case property.Availability: // It takes a search.
 	case property.Invariant:
 		return r.judgeInvariant(p)
 	case property.Reachable:

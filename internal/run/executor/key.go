@@ -64,7 +64,10 @@ func (r *Run) HistoryKey(p property.Property) string {
 		r.addArrivals(&k)
 	case property.Fencing:
 		r.addTokens(&k)
-	case property.Mutex, property.NoDeadlock, property.NoStarvation, property.TimestampOrder, property.Invariant, property.Reachable:
+	case property.Handover:
+		k.numbers(min(r.stopwatch.ticks, r.Scope.MaxIdle+1))
+	case property.Mutex, property.NoDeadlock, property.NoStarvation, property.TimestampOrder, property.Availability,
+		property.Invariant, property.Reachable:
 	}
 	return string(k.bytes)
 }

@@ -20,7 +20,7 @@ type obligation struct {
 
 func (r *Run) obligationOf(step scope.Step) obligation {
 	d := obligation{kind: step.Kind, node: step.Node, from: step.From, name: step.Action + step.Timer}
-	if l, at := r.Find(step); step.Kind == scope.Deliver && r.Scope.Network == scope.Reorder && at >= 0 {
+	if l, at := r.Find(step); step.About().Delivers && r.Scope.Network == scope.Reorder && at >= 0 {
 		d.content = r.contentOf(r.links[l][at])
 	}
 	return d
@@ -44,6 +44,7 @@ type Loop struct {
 	start    *Run
 	starving []int                     // the nodes that have waited all along
 	served   []int                     // the nodes that have entered
+	lostIn   int                       // a step of the loop that loses a message, or 0
 	putOff   map[obligation]scope.Step // what has been due all along, and not done
 }
 
@@ -60,6 +61,9 @@ func (l *Loop) Take(r *Run, step scope.Step) error {
 	done := r.obligationOf(step)
 	if err := r.Take(step); err != nil {
 		return err
+	}
+	if step.About().Loses {
+		l.lostIn = r.Len()
 	}
 	due := r.obligations()
 	maps.DeleteFunc(l.putOff, func(d obligation, _ scope.Step) bool {
@@ -85,6 +89,9 @@ func (l *Loop) Judge(r *Run) (found *Finding, open bool, why string) {
 	grows := r.StateKey() != l.start.StateKey()
 	if grows && (!r.System.Shifted || r.orderKey() != l.start.orderKey() || !repeatsForEver(l.start, r, r.Steps()[l.First-1:])) {
 		return nil, true, fmt.Sprintf("the loop no longer leads back to the state before step %d", l.First)
+	}
+	if l.lostIn > 0 {
+		return nil, false, fmt.Sprintf("the loop is not fair, as the network heals in the end, and step %d loses a message on every round", l.lostIn)
 	}
 	movesOn := func(time int64) bool { return after[slices.Index(before, time)] != time }
 	var unfair []string

@@ -72,6 +72,16 @@ func (r *Run) sortedLinks() []Link {
 	return slices.SortedFunc(maps.Keys(r.links), func(a, b Link) int { return cmp.Or(a.To-b.To, a.From-b.From) })
 }
 
+// linksToOthers lists the links from a node to another that hold a message.
+func (r *Run) linksToOthers(from int) (busy []Link) {
+	for to := range r.Nodes {
+		if l := (Link{from, to}); to != from && len(r.links[l]) > 0 {
+			busy = append(busy, l)
+		}
+	}
+	return busy
+}
+
 // Find returns the link of the step's message, and its place there or -1.
 func (r *Run) Find(step scope.Step) (Link, int) {
 	l := Link{step.From, step.Node}
@@ -106,7 +116,8 @@ func (r *Run) Message(step scope.Step) value.Value {
 func (r *Run) remove(step scope.Step) Envelope {
 	l, at := r.Find(step)
 	removed := r.links[l][at]
-	if r.links[l] = Without(r.links[l], at); len(r.links[l]) == 0 {
+	r.links[l] = Without(r.links[l], at)
+	if len(r.links[l]) == 0 {
 		delete(r.links, l)
 	}
 	return removed

@@ -20,12 +20,7 @@ func (r *Run) Possible() (steps []scope.Step) {
 	}
 	for id := range r.Nodes {
 		steps = r.AppendLocalSteps(steps, id)
-		for _, kind := range scope.Faults {
-			fault := scope.Step{Kind: kind, Node: id}
-			if r.budget[kind] > 0 && !scope.About(kind).Message && r.nodeObstacle(fault) == "" {
-				steps = append(steps, fault)
-			}
-		}
+		steps = r.appendNodeFaults(steps, id)
 	}
 	for _, l := range r.sortedLinks() {
 		steps = r.appendLinkSteps(steps, r.links[l])
@@ -39,7 +34,8 @@ func (r *Run) Possible() (steps []scope.Step) {
 // AppendLocalSteps adds a node's possible requests, exit, actions and timeouts.
 func (r *Run) AppendLocalSteps(steps []scope.Step, id int) []scope.Step {
 	offer := func(step scope.Step) {
-		if step.Node = id; r.nodeObstacle(step) == "" {
+		step.Node = id
+		if r.nodeObstacle(step) == "" {
 			steps = append(steps, step)
 		}
 	}
@@ -57,6 +53,21 @@ func (r *Run) AppendLocalSteps(steps []scope.Step, id int) []scope.Step {
 	return steps
 }
 
+func (r *Run) appendNodeFaults(steps []scope.Step, id int) []scope.Step {
+	for _, kind := range scope.Faults {
+		fault := scope.Step{Kind: kind, Node: id}
+		if r.budget[kind] == 0 || fault.About().Message || r.nodeObstacle(fault) != "" {
+			continue
+		}
+		steps = append(steps, fault)
+		fault.LosesSent = true
+		if r.nodeObstacle(fault) == "" {
+			steps = append(steps, fault)
+		}
+	}
+	return steps
+}
+
 func (r *Run) appendLinkSteps(steps []scope.Step, envelopes []Envelope) []scope.Step {
 	if r.Scope.Network == scope.FIFO {
 		envelopes = envelopes[:1]
@@ -66,7 +77,8 @@ func (r *Run) appendLinkSteps(steps []scope.Step, envelopes []Envelope) []scope.
 		if offered[r.contentOf(e)] {
 			continue
 		}
-		offered[r.contentOf(e)], steps = true, append(steps, e.Step(scope.Deliver))
+		offered[r.contentOf(e)] = true
+		steps = append(steps, e.Step(scope.Deliver))
 		for _, kind := range []scope.Kind{scope.Lose, scope.Duplicate} {
 			if r.budget[kind] > 0 && e.Message != machine.Notice {
 				steps = append(steps, e.Step(kind))
@@ -79,7 +91,7 @@ func (r *Run) appendLinkSteps(steps []scope.Step, envelopes []Envelope) []scope.
 // Owed reports whether a possible step has to happen: weak fairness does not put it off for ever, and it prevents a
 // deadlock. Requests, faults and optional actions are not owed.
 func (r *Run) Owed(step scope.Step) bool {
-	if step.Kind == scope.Action {
+	if step.About().Acts {
 		a := r.Nodes[step.Node].action(step.Action)
 		return a != nil && !a.optional
 	}
@@ -120,7 +132,9 @@ func (r *Run) Obstacle(step scope.Step) error {
 		return fmt.Errorf("node %d knows no step %q", step.Node, step.Kind)
 	case about.Fault && r.budget[step.Kind] == 0:
 		return fmt.Errorf("the scope's budget for %q is used up", step.Kind)
-	case step.Kind == scope.Tick:
+	case step.LosesSent && !about.Wipes:
+		return errors.New("only a crash or a restart can lose what its node has sent")
+	case about.Global:
 		return r.tickObstacle()
 	}
 	why := r.nodeObstacle(step)
@@ -154,6 +168,9 @@ func (r *Run) nodeObstacle(step scope.Step) string {
 	if !r.System.Fallible[step.Node] && scope.About(step.Kind).Placed {
 		return "is not among the nodes that faults-at names"
 	}
+	if step.LosesSent && (!step.About().Wipes || r.linksToOthers(step.Node) == nil) {
+		return "has no message in flight to another node"
+	}
 	switch step.Kind {
 	case scope.Request:
 		return cmp.Or(
@@ -184,6 +201,9 @@ func (r *Run) tickObstacle() error {
 		return nil
 	}
 	if holders := r.NodesWhere(func(n *Node) bool { return !n.Paused && r.holdsTimeBack(n.Node) }); holders != nil {
+		if !r.hasSomethingDue(holders[0]) {
+			return fmt.Errorf("%s has an action to take, and is not paused", r.name(holders[0]))
+		}
 		return fmt.Errorf("%s has a timer or a message due, and is not paused", r.name(holders[0]))
 	}
 	return errors.New("no timer has ticks left")
@@ -198,7 +218,7 @@ func (r *Run) messageObstacle(step scope.Step) error {
 		return errors.New("that message is no longer in flight")
 	case at > 0 && r.Scope.Network == scope.FIFO:
 		return fmt.Errorf("the link is FIFO, and %s is ahead of it", r.System.Message(r.links[l][0].Message).Text)
-	case step.Kind != scope.Deliver && r.links[l][at].Message == machine.Notice:
+	case step.About().Fault && r.links[l][at].Message == machine.Notice:
 		return errors.New("the notice of a crash cannot be lost or duplicated")
 	}
 	return nil

@@ -34,11 +34,12 @@ type Run struct {
 
 	Nodes []Node
 	// links holds the messages in flight, oldest first, on each link that has any.
-	links   map[Link][]Envelope
-	sends   []int32            // how many were ever sent on each link, by link.index
-	budget  map[scope.Kind]int // how many more faults of each kind the run may have
-	ticks   int                // how many have passed
-	entries *entry             // the latest, if the algorithm has fencing tokens
+	links     map[Link][]Envelope
+	sends     []int32            // how many were ever sent on each link, by link.index
+	budget    map[scope.Kind]int // how many more faults of each kind the run may have
+	ticks     int                // how many have passed
+	stopwatch stopwatch
+	entries   *entry // the latest, if the algorithm has fencing tokens
 
 	Inits   []Record       // one for each node's Init
 	Last    *Record        // nil before the first step
@@ -95,6 +96,9 @@ type Record struct {
 	// Vanished lists the messages that will never be delivered because of this step.
 	Vanished []Envelope
 
+	// Idle is what the stopwatch of handover shows after the step, in a run that has one.
+	Idle int
+
 	After   State           // of the step's node
 	Ticked  map[int][]Timer // for a tick, the timers that each node has afterwards
 	Arrived int             // the node whose request arrived in this step, or -1
@@ -121,8 +125,10 @@ func Start(algorithm *machine.Definition, within scope.Scope, repeats machine.Re
 		Inits:  make([]Record, within.Nodes),
 	}
 	for _, kind := range scope.Faults {
-		if budget := within.Budget(kind); budget > 0 {
-			r.budget[kind] = budget
+		if within.Free(kind) {
+			r.budget[kind] = scope.MostCount // Take leaves it at that.
+		} else if within.Allows(kind) {
+			r.budget[kind] = within.Budget(kind)
 		}
 	}
 	for id := range r.Nodes {
@@ -189,7 +195,7 @@ func (e *Record) History() []*Record {
 	return events
 }
 
-// Budget returns how many more faults of a kind the run may have.
+// Budget returns how many more faults of a kind the run may have. For a kind that is free it is always scope.MostCount.
 func (r *Run) Budget(kind scope.Kind) int { return r.budget[kind] }
 
 // Overtakings counts the deliveries that have passed an older message on their link.

@@ -34,11 +34,13 @@ func (r *Run) Take(step scope.Step) error {
 			return err
 		}
 	}
-	e.After, r.Last = r.Nodes[step.Node].State, e
+	e.After = r.Nodes[step.Node].State
+	r.Last = e
 	if e.Failed {
 		return r.Failure
 	}
-	if scope.About(step.Kind).Fault {
+	r.noteIdleness(e)
+	if step.About().Fault && !r.Scope.Free(step.Kind) {
 		r.budget[step.Kind]--
 	}
 	return nil
@@ -46,7 +48,7 @@ func (r *Run) Take(step scope.Step) error {
 
 // noteOvertaking records the older messages that a delivery passes.
 func (r *Run) noteOvertaking(e *Record) {
-	if about := scope.About(e.Kind); !about.Message || about.NoHandler {
+	if !e.About().Delivers {
 		return
 	}
 	l, at := r.Find(e.Step)
@@ -54,7 +56,19 @@ func (r *Run) noteOvertaking(e *Record) {
 	e.Overtook = slices.Clone(r.links[l][max(at-MostOvertaken, 0):at])
 }
 
+// loseSent empties the links from the step's node to the others, if the step says so.
+func (r *Run) loseSent(e *Record) {
+	if !e.LosesSent {
+		return
+	}
+	for _, l := range r.linksToOthers(e.Node) {
+		e.Vanished = append(e.Vanished, r.links[l]...)
+		delete(r.links, l)
+	}
+}
+
 func (r *Run) crash(e *Record) {
+	r.loseSent(e)
 	r.Nodes[e.Node] = Node{State: State{Local: machine.Local{Node: e.Node}, Crashed: true}}
 	var notices []machine.Send
 	for other := range r.Nodes {
@@ -78,7 +92,7 @@ func (r *Run) react(e *Record) error {
 	if r.Scope.MaxClock > 0 && answer.Latest() > int64(r.Scope.MaxClock) {
 		return ErrCut
 	}
-	n.Local, n.Timers, n.Paused = n.After(answer), changeTimers(n.Timers, answer.Timers), false
+	n.apply(answer)
 	waitedWith := n.ticket
 	beyond, failure := r.inspect(&n)
 	if failure != nil {
@@ -89,13 +103,20 @@ func (r *Run) react(e *Record) error {
 	}
 
 	r.Nodes[e.Node] = n
-	e.TimerChanges, e.Revoked, e.Refusals, e.Entered = answer.Timers, answer.Revoked, answer.Refusals, answer.Entries > 0
-	if e.ticket = waitedWith; e.Kind == scope.Request {
+	e.TimerChanges = answer.Timers
+	e.Revoked = answer.Revoked
+	e.Refusals = answer.Refusals
+	e.Entered = answer.Entries > 0
+	e.ticket = waitedWith
+	about := e.About()
+	if about.Asks {
 		e.ticket = n.ticket
 	}
-	if e.Kind == scope.Deliver {
-		r.noteDelivery(e, r.remove(e.Step))
+	if about.Delivers && !about.Copies {
+		delivered := r.remove(e.Step)
+		r.noteDelivery(e, delivered)
 	}
+	r.loseSent(e)
 	e.Sent = r.post(e.Node, answer.Sends)
 	for _, sent := range e.Sent {
 		if r.Nodes[sent.To].Crashed {
@@ -106,28 +127,51 @@ func (r *Run) react(e *Record) error {
 	return nil
 }
 
+// apply changes a node as its handler has answered: it is revoked, then refuses, and then enters.
+func (n *Node) apply(answer machine.Answer) {
+	n.Vars = answer.Vars
+	n.Timers = changeTimers(n.Timers, answer.Timers)
+	n.Paused = false
+	if answer.Revoked {
+		n.Inside = false
+	}
+	n.Waiting -= answer.Refusals
+	if answer.Entries > 0 {
+		n.Waiting--
+		n.Inside = true
+	}
+	if n.Open() == 0 {
+		n.Shared = false
+	}
+}
+
 // prepare does the part of a step that comes before its handler, and returns the occasion for that handler.
 func (r *Run) prepare(n *Node, step scope.Step) (occasion machine.Trigger) {
 	switch step.Kind {
 	case scope.Request:
-		if n.Waiting++; n.Left != scope.Unbounded {
+		n.Waiting++
+		if n.Left != scope.Unbounded {
 			n.Left--
 		}
-		n.Shared, occasion.Kind = step.Shared, machine.Request
+		n.Shared = step.Shared
+		occasion.Kind = machine.Request
 	case scope.Exit:
-		n.Inside, occasion.Kind = false, machine.Exit
+		n.Inside = false
+		occasion.Kind = machine.Exit
 	case scope.Action:
 		occasion = machine.Trigger{Kind: machine.Act, Action: step.Action}
 	case scope.Timeout:
 		n.Timers = changeTimers(n.Timers, []machine.Timer{{Name: step.Timer}})
 		occasion = machine.Trigger{Kind: machine.Timeout, Action: step.Timer}
 	case scope.Restart:
-		n.Waiting, n.Inside, n.Shared, n.Timers, occasion.Kind = 0, false, false, nil, machine.Recover
+		n.State = State{Local: machine.Local{Node: n.Node, Vars: n.Vars}}
+		occasion.Kind = machine.Recover
 	case scope.Cancel:
-		n.Waiting, occasion.Kind = n.Waiting-1, machine.Cancel
+		n.Waiting--
+		occasion.Kind = machine.Cancel
 	case scope.Deliver, scope.Duplicate:
-		l, at := r.Find(step)
-		if occasion = (machine.Trigger{Kind: machine.Receive, From: l.From, Message: r.links[l][at].Message}); occasion.Message == machine.Notice {
+		occasion = machine.Trigger{Kind: machine.Receive, From: step.From, Message: r.Message(step)}
+		if occasion.Message == machine.Notice {
 			occasion.Kind = machine.Down
 		}
 	case scope.Lose, scope.Crash, scope.Tick, scope.Pause, scope.ClockJump, scope.ClockLag: // These run no handler.
@@ -136,7 +180,8 @@ func (r *Run) prepare(n *Node, step scope.Step) (occasion machine.Trigger) {
 }
 
 func (r *Run) fail(e *Record, failure *machine.Error) error {
-	e.Failed, r.Failure = true, failure
+	e.Failed = true
+	r.Failure = failure
 	return failure
 }
 
@@ -146,13 +191,15 @@ func (r *Run) inspect(n *Node) (beyond string, failure *machine.Error) {
 	if failure != nil {
 		return "", failure
 	}
-	n.ticket, n.token, n.actions = traits.Ticket, traits.Token, nil
+	n.ticket = traits.Ticket
+	n.token = traits.Token
+	n.actions = nil
 	for _, name := range traits.Actions {
 		// An action that is a model error counts as a step, so that a run can take it and show the error.
 		answer, failure := r.System.Call(n.Local, machine.Trigger{Kind: machine.Act, Action: name}, r.Repeats)
 		a := action{name: name, optional: slices.Contains(traits.Optional, name), timers: answer.Timers}
-		answer.Timers = nil
-		a.quiet = failure == nil && answer.Idle(n.Vars)
+		movesClient := answer.Revoked || answer.Refusals > 0 || answer.Entries > 0
+		a.quiet = failure == nil && answer.Vars == n.Vars && len(answer.Sends) == 0 && !movesClient
 		n.actions = append(n.actions, a)
 	}
 	return traits.Beyond, nil

@@ -44,8 +44,17 @@ func (n *Node) addTicks(ticks int) {
 	}
 }
 
-// holdsTimeBack reports whether a node has a timer that is due, or a message on its way to it that may not get older.
+// holdsTimeBack reports whether a node must move before time passes. Against a stopwatch, it may not put off an action.
 func (r *Run) holdsTimeBack(id int) bool {
+	return r.hasSomethingDue(id) || r.stopwatch.on && r.Nodes[id].owesAction()
+}
+
+func (n *Node) owesAction() bool {
+	return slices.ContainsFunc(n.actions, func(a action) bool { return !a.optional && a.isStep(n) })
+}
+
+// hasSomethingDue reports whether a node has a timer that is due, or a message on its way to it that may not get older.
+func (r *Run) hasSomethingDue(id int) bool {
 	if slices.ContainsFunc(r.Nodes[id].Timers, Timer.due) {
 		return true
 	}
@@ -62,12 +71,13 @@ func (r *Run) overdue(envelopes []Envelope) bool {
 	return r.Scope.MaxDelay > 0 && len(envelopes) > 0 && r.age(envelopes[0].sentAt) == r.Scope.MaxDelay
 }
 
-// CanTick reports whether a tick is possible: some timer has ticks left, and every node that holds time back is paused.
+// CanTick reports whether a tick is possible: some timer has ticks left or the stopwatch counts, and every node that holds
+// time back is paused.
 func (r *Run) CanTick() bool {
-	if !r.System.HasTimeout {
+	running := r.stopwatch.on && r.StandsIdle()
+	if !running && !r.System.HasTimeout {
 		return false
 	}
-	running := false
 	for id := range r.Nodes {
 		n := &r.Nodes[id]
 		if !n.Paused && r.holdsTimeBack(id) {

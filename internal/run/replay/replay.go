@@ -74,6 +74,7 @@ func Play(ctx context.Context, algorithm *machine.Definition, trace tracefile.Tr
 			return nil, fmt.Errorf("the trace's property: %w", err)
 		}
 	}
+	run.Watch(p.Property)
 	p.safety = slices.DeleteFunc(all, func(other property.Property) bool {
 		safety := other.Kind == property.Mutex || other.Kind == property.Invariant ||
 			other.Kind == property.Fencing && slices.Contains(property.Promised(algorithm), other) && other.Inapplicable(algorithm, scope.Scope{}) == ""

@@ -12,17 +12,19 @@ import (
 )
 
 type traceJSON struct {
-	Format    int          `json:"format"`
-	Algorithm string       `json:"algorithm"`
-	Scope     *scope.Scope `json:"scope"`
-	Property  string       `json:"property,omitempty"`
-	LoopStart int          `json:"loop_start,omitempty"`
-	Steps     []scope.Step `json:"steps"`
+	Format     int          `json:"format"`
+	Algorithm  string       `json:"algorithm"`
+	Parameters parameters   `json:"parameters,omitempty"`
+	Scope      *scope.Scope `json:"scope"`
+	Property   string       `json:"property,omitempty"`
+	LoopStart  int          `json:"loop_start,omitempty"`
+	Steps      []scope.Step `json:"steps"`
 }
 
 // MarshalJSON gives the content of a trace file.
 func (t Trace) MarshalJSON() ([]byte, error) {
-	return json.Marshal(traceJSON{t.format(), t.Algorithm, &t.Scope, t.Property, t.LoopStart, append([]scope.Step{}, t.Steps...)})
+	steps := append([]scope.Step{}, t.Steps...) // No steps are written as [], and not as null.
+	return json.Marshal(traceJSON{t.writtenFormat(), t.Algorithm, t.Parameters, &t.Scope, t.Property, t.LoopStart, steps})
 }
 
 // UnmarshalJSON reads the content of a trace file.
@@ -55,7 +57,7 @@ func (t *Trace) decode(content []byte) error {
 	*t = Trace{}
 	err := scope.DecodeObject(content, map[string]any{
 		"format": &format, "algorithm": &t.Algorithm, "scope": &t.Scope, "property": &t.Property,
-		"loop_start": &t.LoopStart, "steps": &t.Steps,
+		"loop_start": &t.LoopStart, "steps": &t.Steps, "parameters": (*parameters)(&t.Parameters),
 	})
 	if err == nil && (t.Algorithm == "" || t.Scope.Nodes == 0 || t.Steps == nil) {
 		err = errors.New(`it needs an "algorithm", a "scope" and a list of "steps"`)
@@ -64,7 +66,7 @@ func (t *Trace) decode(content []byte) error {
 		_, err = t.Scope.WithServers(0) // In format 1, a list of requests has every node.
 	}
 	if err == nil && t.format() > format {
-		err = fmt.Errorf(`it has "format" %d, but its steps or its scope need format %d`, format, t.format())
+		err = fmt.Errorf(`it has "format" %d, but its steps, scope or parameters need format %d`, format, t.format())
 	}
 	if err = cmp.Or(err, t.Check()); err != nil {
 		return fmt.Errorf("is a damaged trace (%w): mend it, or save it again", err)

@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	newestFormat  = 2
-	maxTraceBytes = 64 << 20
+	newestFormat    = 3
+	parametersSince = 3
+	maxTraceBytes   = 64 << 20
 )
 
 // A Trace is a run that can be saved and replayed. Its public twin, schedules.Trace, documents the fields.
@@ -31,6 +32,8 @@ type Trace struct {
 	Property  string
 	Steps     []scope.Step
 	LoopStart int
+
+	Parameters map[string]string
 }
 
 // Check finds what is wrong with a trace whatever the algorithm.
@@ -46,22 +49,25 @@ func (t Trace) Check() error {
 		return errors.New("it has a loop, which only a trace of no-starvation can have")
 	}
 	for i, step := range t.Steps {
+		about := step.About()
 		switch {
-		case scope.About(step.Kind).Kind == "":
+		case about.Kind == "":
 			err = fmt.Errorf("has the unknown kind %.40q", step.Kind)
 		case min(step.Node, step.From) < 0 || max(step.Node, step.From) >= within.Nodes:
 			err = fmt.Errorf("names a node outside 0 to %d", within.Nodes-1)
-		case scope.About(step.Kind).Message && step.Send < 1:
+		case about.Message && step.Send < 1:
 			err = errors.New(`needs a "send" of 1 or more`)
-		case !scope.About(step.Kind).Message && (step.From != 0 || step.Send != 0):
+		case !about.Message && (step.From != 0 || step.Send != 0):
 			err = fmt.Errorf("names a message, which a %s cannot", step.Kind)
-		case (step.Kind == scope.Action) != (step.Action != ""):
+		case about.Acts != (step.Action != ""):
 			err = errors.New(`must have an "action" exactly if it is one`)
-		case (step.Kind == scope.Timeout) != (step.Timer != ""):
+		case about.Fires != (step.Timer != ""):
 			err = errors.New(`must have a "timer" exactly if it is a timeout`)
-		case step.Shared && step.Kind != scope.Request:
+		case step.Shared && !about.Asks:
 			err = errors.New(`is "shared", which only a request can be`)
-		case step.Kind == scope.Tick && step.Node != 0:
+		case step.LosesSent && !about.Wipes:
+			err = errors.New(`has "loses_sent", which only a crash or a restart can have`)
+		case about.Global && step.Node != 0:
 			err = errors.New(`is a tick, which has no "node"`)
 		}
 		if err != nil {
@@ -78,6 +84,21 @@ func (t Trace) format() int {
 	format := within.Format()
 	for _, step := range t.Steps {
 		format = max(format, step.Format())
+	}
+	if len(t.Parameters) > 0 {
+		format = max(format, parametersSince)
+	}
+	return format
+}
+
+// writtenFormat is format, raised for a property that older releases do not know. A reader cannot insist on that, since
+// an older trace may be of an invariant with the same name.
+func (t Trace) writtenFormat() int {
+	format := t.format()
+	for _, p := range property.BuiltIn() {
+		if p.Name == t.Property {
+			format = max(format, p.Since)
+		}
 	}
 	return format
 }
