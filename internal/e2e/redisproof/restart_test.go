@@ -36,7 +36,7 @@ func TestTheRestartCounterexampleOnRealRedis(t *testing.T) {
 		t.Skip("redis-server is not on PATH")
 	}
 	folder := t.TempDir()
-	if output, err := exec.Command("go", "build", "-C", "../..", "-o", folder, "./cmd/explore").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-C", "../../..", "-o", folder, "./cmd/explore").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	explore := command(filepath.Join(folder, "explore"))
