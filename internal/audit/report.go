@@ -57,6 +57,8 @@ type Property struct {
 	// Explanation and Lines show the first violation or doubt. The first sentence is its headline.
 	Explanation []string `json:"explanation,omitempty"`
 	Lines       []Line   `json:"lines,omitempty"`
+	// Overlap is how long too many clients were inside, in the violation of mutex that Lines show.
+	Overlap time.Duration `json:"-"`
 }
 
 // A Line is an event as the log gave it.
@@ -187,6 +189,11 @@ func (a *auditor) mutexResult() Property {
 		p.Outcome, p.Violations, p.Lines = Violated, f.count, a.lines(f.proof)
 		p.Reason = a.where(f)
 		p.Explanation = a.explainOverlap(f.proof)
+		until := f.proof[0].until
+		for _, h := range f.proof {
+			until = min(until, h.until)
+		}
+		p.Overlap = time.Duration(until - f.proof[len(f.proof)-1].enter.Time)
 	case f.doubt != nil:
 		unended := f.doubt[slices.IndexFunc(f.doubt, func(h *hold) bool { return h.end == nil })].enter
 		p.Outcome, p.Lines = InDoubt, a.lines(f.doubt)

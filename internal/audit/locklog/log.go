@@ -100,6 +100,8 @@ type Log struct {
 	Clients, Locks Names
 	// Skipped counts the lines that are not events of a lock, apart from blank lines and CSV headers.
 	Skipped int
+	// Exact says that no event is missing, repeated or out of order, and that no time is rounded.
+	Exact bool
 
 	options Options
 	clock   clock
@@ -213,6 +215,9 @@ const Absent = "none"
 // Finish checks what can be told only from all the files together. It returns what a reader of the audit should know
 // about how they were read.
 func (l *Log) Finish() (notes []string, err error) {
+	if l.Exact {
+		return nil, nil
+	}
 	for f, name := range l.options.Fields {
 		if !l.seen[f] && name != Fields[f] && !strings.EqualFold(name, Absent) {
 			return nil, fmt.Errorf("no event has the field %q: check the spelling of --%s-field", name, Fields[f])
@@ -253,7 +258,12 @@ func (n *Names) lookalikes(what string) []string {
 func (l *Log) GuessedUnit() bool { return l.clock.guessed }
 
 // Show writes a time in the way that the log's own times are written.
-func (l *Log) Show(t int64) string { return l.clock.show(t) }
+func (l *Log) Show(t int64) string {
+	if l.Exact {
+		return time.Duration(t).String()
+	}
+	return l.clock.show(t)
+}
 
 // ParseEvents reads a list such as "acquired=enter,released=exit" into the options.
 func (o *Options) ParseEvents(list string) error {
