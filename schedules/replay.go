@@ -20,7 +20,7 @@ const (
 	Clean        Outcome = "clean"        // the algorithm takes the whole run, and nothing breaks
 	Broken       Outcome = "broken"       // the run does not break that, but it breaks mutex or one of the algorithm's invariants
 	Diverged     Outcome = "diverged"     // the algorithm no longer takes that run
-	Inconclusive Outcome = "inconclusive" // a limit or a bound stopped the search on from a former deadlock
+	Inconclusive Outcome = "inconclusive" // a limit or a bound stopped the search on from a former deadlock, or for a way in
 	Failed       Outcome = "model-error"  // the run meets a model error
 )
 
@@ -59,6 +59,8 @@ type Replayed struct {
 
 // Replay takes a trace's steps on an algorithm, which need not be the one that made it, and judges the trace's
 // property, and also mutex and the algorithm's invariants.
+//
+// The algorithm gets the trace's Parameters, apart from any that the caller has already moved from its default.
 //
 // Before it calls a trace of a deadlock clean, it tries every way to go on with no new request or fault: a
 // change that only delays the deadlock is no fix.
@@ -112,8 +114,15 @@ func Show(w io.Writer, algorithm model.Algorithm, trace Trace, options ShowOptio
 type Saved struct{ Trace, Page string }
 
 // Save writes a trace file into a folder, which it makes if need be, and the HTML page beside it. Their name comes from
-// the algorithm, the property and the scope, so a later trace of the same three replaces them.
+// the algorithm, its parameters, the property and the scope, so a later trace of the same four replaces them.
 func Save(dir string, algorithm model.Algorithm, trace Trace) (saved Saved, err error) {
-	saved.Trace, saved.Page, err = tell.Save(dir, machine.Of(algorithm), trace.internal())
+	file := trace.internal()
+	definition, err := replay.Fit(machine.Of(algorithm), file)
+	if err != nil {
+		return Saved{}, err
+	}
+	file.Parameters = definition.Settings()
+	file.Purpose = "cost"
+	saved.Trace, saved.Page, err = tell.Save(dir, definition, file)
 	return saved, err
 }

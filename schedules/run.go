@@ -7,6 +7,7 @@ package schedules
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
@@ -71,11 +72,15 @@ func (r *Run) Take(step Step) error {
 
 // Breaks returns, in a sentence, how the latest step or the state that it led to breaks a property, or "" if it does
 // not. For no-starvation it sees only a deadlock, since a loop needs a [Trace]. An invariant that panics is a
-// [*ModelError], and ends the run.
+// [*ModelError], and ends the run. Availability takes a search and handover has ticks of its own, so only [Replay]
+// judges those two.
 func (r *Run) Breaks(name string) (string, error) {
 	p, err := r.run.Property(name)
 	if err != nil {
 		return "", err
+	}
+	if p.Future || p.Stopwatch {
+		return "", fmt.Errorf("a Run cannot judge %s: put its steps in a Trace of that property, and call Replay", p.Name)
 	}
 	if found := r.run.Judge(p); found != nil {
 		return found.Headline, nil

@@ -96,7 +96,7 @@ func newDrawer(algorithm model.Algorithm, largest schedules.Scope, asked []strin
 		if toReach && len(asked) > 0 {
 			return nil, fmt.Errorf("no single run can break %s, which is a state to reach: use Holds", p.Name)
 		}
-		if !toReach && p.Inapplicable(definition, scope.Scope(largest)) == "" {
+		if !toReach && !p.Future && !p.Stopwatch && p.Inapplicable(definition, scope.Scope(largest)) == "" {
 			d.properties = append(d.properties, p.Name)
 		}
 	}

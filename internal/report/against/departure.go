@@ -33,11 +33,17 @@ func Story(variant model.Algorithm, run *report.Run) (*story.Story, error) {
 	told := tell.Explain(played)
 	if d := run.Departure; d != nil {
 		told.Why = append(told.Why, d.Reason)
-		if d.Step > 0 && d.Step <= len(told.Steps) {
-			told.Steps[d.Step-1].Remark = "the base acts otherwise"
-		}
 	}
+	Mark(told, run.Departure)
 	return told, nil
+}
+
+// Mark points out, in the story of a variant's run, the step in which the base would have acted otherwise. The departure
+// may be nil.
+func Mark(told *story.Story, d *report.Departure) {
+	if d != nil && d.Step > 0 && d.Step <= len(told.Steps) {
+		told.Steps[d.Step-1].Remark = "the base acts otherwise"
+	}
 }
 
 // departure takes a run's steps on both algorithms, up to the first in which the base acts otherwise. The two may have

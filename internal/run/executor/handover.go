@@ -15,7 +15,7 @@ type stopwatch struct {
 	since int // the step after which it began to stand idle, or 0 if it does not
 }
 
-// Watch prepares a run that has taken no step for the judge of a property. Only handover needs that: its stopwatch lets
+// Watch prepares a run, before its first step, for the judge of a property. Only handover needs that: its stopwatch lets
 // time pass while the lock stands idle, though no timer runs, and a node that owes an action holds time back. So a run
 // that watches handover is no evidence about any other property.
 func (r *Run) Watch(p property.Property) { r.stopwatch.on = p.Stopwatch }

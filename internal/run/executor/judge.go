@@ -64,7 +64,8 @@ func (r *Run) Ask(p property.Property) (answer string) {
 	if r.Failure != nil {
 		return ""
 	}
-	if answer, r.Failure = r.System.Judge(p.Name, view{r}, r.Repeats); r.Failure != nil {
+	answer, r.Failure = r.System.Judge(p.Name, view{r}, r.Repeats)
+	if r.Failure != nil {
 		return ""
 	}
 	return answer
@@ -161,12 +162,30 @@ func (r *Run) JudgeMutex() *Finding {
 	for _, id := range others {
 		steps = append(steps, entered[id])
 	}
-	return &Finding{
+	found := &Finding{
 		Headline: sentence("%s are in the critical section at once%s", words.Names(r.System.Servers, slices.Sorted(slices.Values(shown))), rule),
 		Why: []string{sentence("%s entered in %s %s, and had not left when %s entered in step %d",
 			words.Names(r.System.Servers, others), english.PluralWord(len(steps), "step", ""), words.List(steps), r.name(last), entered[last])},
 		Nodes: inside,
 	}
+	if r.mayHoldSeveralLocks() {
+		found.Why = append(found.Why, `If they hold different locks, see "Several locks" in docs/authoring.md: mutex knows of only one.`)
+	}
+	return found
+}
+
+// mayHoldSeveralLocks reports whether a breach of mutex could be a false alarm about a model with several locks. Such a
+// breach takes no mishap and no time, and its author has neither promised mutex nor stated a rule for entering.
+func (r *Run) mayHoldSeveralLocks() bool {
+	if len(r.System.Promises) > 0 || r.System.HasNeeds || r.System.Rule != "" {
+		return false
+	}
+	for e := r.Last; e != nil; e = e.Previous {
+		if about := e.About(); e.Passed > 0 || about.Fault || about.Timed {
+			return false
+		}
+	}
+	return true
 }
 
 // JudgeDeadlock is Judge for no-deadlock.

@@ -52,12 +52,13 @@ func (r *Run) lookalike(e Envelope) lookalike {
 // noteRequests follows the requests that a step has made and ended.
 func (r *Run) noteRequests(e *Record) {
 	n := &r.Nodes[e.Node]
-	if e.Kind == scope.Request {
+	if e.About().Asks {
 		made := request{step: e.Number}
 		if r.entries != nil {
 			made.after = r.entries.highest
 		}
-		n.waiting, n.arrival = append(n.waiting, made), arrival{AskedAt: e.Number, sentAt: r.ticks}
+		n.waiting = append(n.waiting, made)
+		n.arrival = arrival{AskedAt: e.Number, sentAt: r.ticks}
 		if len(e.Sent) == 0 {
 			n.arrivedAt, e.Arrived = e.Number, e.Node
 		} else {
@@ -75,7 +76,8 @@ func (r *Run) noteRequests(e *Record) {
 	n.waiting = n.waiting[ended:]
 	if e.Entered && r.System.HasTokens {
 		made := &entry{node: e.Node, step: e.Number, token: n.token, previous: r.entries}
-		if made.highest = made; r.entries != nil && r.entries.highest.token >= made.token {
+		made.highest = made
+		if r.entries != nil && r.entries.highest.token >= made.token {
 			made.highest = r.entries.highest
 		}
 		r.entries = made
@@ -88,7 +90,8 @@ func (r *Run) noteDelivery(e *Record, delivered Envelope) {
 	if sender.underway[key] == 0 || r.age(delivered.sentAt) != r.age(sender.sentAt) {
 		return
 	}
-	if sender.underway[key]--; sender.underway[key] == 0 {
+	sender.underway[key]--
+	if sender.underway[key] == 0 {
 		delete(sender.underway, key)
 	}
 	if len(sender.underway) == 0 {
@@ -202,7 +205,8 @@ func (r *Run) judgeFencing() *Finding {
 			Nodes:    slices.Compact([]int{earlier.node, late.node}),
 		}
 	}
-	if earlier = r.Last.served.after; earlier == nil || earlier.token < late.token {
+	earlier = r.Last.served.after
+	if earlier == nil || earlier.token < late.token {
 		return nil
 	}
 	return &Finding{
@@ -227,7 +231,8 @@ func (r *Run) addTokens(k *key) {
 	k.numbers(used...)
 	for _, n := range r.Nodes {
 		for _, waiting := range n.waiting {
-			if k.numbers(bit(waiting.after != nil)); waiting.after != nil {
+			k.numbers(bit(waiting.after != nil))
+			if waiting.after != nil {
 				k.numbers(int(int64(waiting.after.token) + k.shift))
 			}
 		}

@@ -176,7 +176,7 @@ func (r *Run) nodeObstacle(step scope.Step) string {
 		return cmp.Or(
 			unless(step.Node >= r.System.Servers, "has no client"),
 			unless(!step.Shared || r.System.Shared, "knows no shared request"),
-			unless(n.Left != 0, "has no request left"),
+			unless(n.Left != 0 || r.mayAskAgain(step.Node), "has no request left"),
 			unless(n.Open() < r.Scope.Pipeline, pipelineIsFull))
 	case scope.Exit:
 		return unless(n.Inside, "is not in the critical section")

@@ -41,6 +41,8 @@ type Run struct {
 	stopwatch stopwatch
 	entries   *entry // the latest, if the algorithm has fencing tokens
 
+	persistent *int // the client whose way in is sought, which may ask past the scope's number
+
 	Inits   []Record       // one for each node's Init
 	Last    *Record        // nil before the first step
 	Failure *machine.Error // the model error that has ended the run

@@ -150,7 +150,7 @@ func (r *Run) prepare(n *Node, step scope.Step) (occasion machine.Trigger) {
 	switch step.Kind {
 	case scope.Request:
 		n.Waiting++
-		if n.Left != scope.Unbounded {
+		if n.Left > 0 {
 			n.Left--
 		}
 		n.Shared = step.Shared

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -94,22 +93,3 @@ func (m Model) obstacle(operations []porcupine.Operation, info porcupine.Lineari
 }
 
 func byCall(a, b porcupine.Operation) int { return cmp.Compare(a.Call, b.Call) }
-
-// mostShown limits the requests on the page. For an illegal history, Porcupine writes out a partial order for each
-// operation, which is quadratic in their number.
-const mostShown = 40
-
-// latest picks the requests that matter most at the end of a run: those still inside, then those last active.
-func latest(requests []*request) []*request {
-	if len(requests) <= mostShown {
-		return requests
-	}
-	lastActive := func(r *request) int64 {
-		if r.entered.happened() && !r.left.happened() {
-			return math.MaxInt64
-		}
-		return max(r.asked.tick, r.left.tick)
-	}
-	byActivity := slices.SortedStableFunc(slices.Values(requests), func(a, b *request) int { return cmp.Compare(lastActive(b), lastActive(a)) })
-	return slices.SortedFunc(slices.Values(byActivity[:mostShown]), func(a, b *request) int { return cmp.Compare(a.asked.tick, b.asked.tick) })
-}

@@ -44,7 +44,8 @@ func modelOf(algorithm *machine.Definition, p property.Property) (history.Model,
 
 // SecondOpinion puts the run to Porcupine, if the executor found a property broken.
 func (p *Playback) SecondOpinion(ctx context.Context) (Opinion, error) {
-	if p = cmp.Or(p.Broken, p); p.Outcome != Reproduced {
+	p = cmp.Or(p.Broken, p)
+	if p.Outcome != Reproduced {
 		return NotAsked, nil
 	}
 	return CrossCheck(ctx, p.Run.System.Definition, p.Property, History(p.Run), true)
@@ -89,6 +90,12 @@ func History(r *executor.Run) (events []history.ClientEvent) {
 		add(e.Entered, history.Enter, e.Node)
 	}
 	return events
+}
+
+// Exhibit is what Porcupine makes of the clients' history.
+func (p *Playback) Exhibit() history.Exhibit {
+	sequential, _ := modelOf(p.Run.System.Definition, p.Property)
+	return sequential.Exhibit(History(p.Run), porcupineTimeout)
 }
 
 // PorcupinePage writes Porcupine's own page about the clients' history.

@@ -9,7 +9,6 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
 	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
 )
@@ -29,12 +28,17 @@ const (
 
 // Trace returns the run as it went this time, with no notes.
 func (p *Playback) Trace() tracefile.Trace {
-	return tracefile.Trace{Algorithm: p.Run.System.Name, Scope: p.Run.Scope, Property: p.Property.Name, Steps: p.Run.Steps(), LoopStart: p.Loop}
+	return tracefile.Trace{
+		Algorithm: p.Run.System.Name, Parameters: p.Run.System.Settings(), Scope: p.Run.Scope,
+		Property: p.Property.Name, Steps: p.Run.Steps(), LoopStart: p.Loop,
+	}
 }
 
 // A Playback is a trace that has been played.
 type Playback struct {
 	Run *executor.Run
+	// Origin is the run before its first step. Clone it to take other steps under the same rules.
+	Origin *executor.Run
 	// Property is the trace's. It has no Kind if the trace is of a model error or a cost.
 	Property property.Property
 	Outcome  Outcome
@@ -47,6 +51,9 @@ type Playback struct {
 	// only if the outcome is Broken.
 	Broken *Playback
 	Loop   int // the step at which the loop starts, if it shows starvation
+	// Futile is set if the outcome is Reproduced for availability. It is Run, which ends where a client has no way in,
+	// and then one attempt by that client. The attempt is no part of the trace.
+	Futile *executor.Run
 
 	safety []property.Property // what no clean run may break
 }
@@ -57,15 +64,16 @@ type Playback struct {
 // Once ctx ends, Play hurries: it takes the remaining steps without the guards, and searches no further.
 // The error is for a trace that does not fit the algorithm.
 func Play(ctx context.Context, algorithm *machine.Definition, trace tracefile.Trace) (*Playback, error) {
-	run, err := executor.Start(algorithm, trace.Scope, machine.ManyRepeats)
+	run, err := Start(algorithm, trace, machine.ManyRepeats)
 	if err != nil {
 		return nil, err
 	}
+	algorithm = run.System.Definition
 	trace.Scope = run.Scope // Its defaults depend on the algorithm.
 	if err := trace.Check(); err != nil {
 		return nil, err
 	}
-	p := &Playback{Run: run}
+	p := &Playback{Run: run, Origin: run.Clone()}
 	all := property.All(algorithm)
 	if at, err := words.Match("property", trace.Property, append(property.Names(all), property.ModelError)); err == nil && at == len(all) {
 		p.Property.Name = property.ModelError
@@ -74,17 +82,20 @@ func Play(ctx context.Context, algorithm *machine.Definition, trace tracefile.Tr
 			return nil, fmt.Errorf("the trace's property: %w", err)
 		}
 	}
-	run.Watch(p.Property)
 	p.safety = slices.DeleteFunc(all, func(other property.Property) bool {
 		safety := other.Kind == property.Mutex || other.Kind == property.Invariant ||
-			other.Kind == property.Fencing && slices.Contains(property.Promised(algorithm), other) && other.Inapplicable(algorithm, scope.Scope{}) == ""
+			other.Kind == property.Fencing && slices.Contains(property.Promised(algorithm), other) && other.Unsuited(algorithm) == ""
 		return other == p.Property || !safety
 	})
 	p.follow(ctx, trace)
+	if p.Outcome == Clean && len(trace.Steps) == 0 {
+		p.Reason = "the trace is empty: it has no steps, so it tests next to nothing"
+	}
 	if p.Outcome == Reproduced || p.Outcome == Failed {
 		p.Broken = nil
 	} else if b := p.Broken; b != nil {
-		p.Outcome, p.Step, p.Reason = Broken, b.Step, fmt.Sprintf("the run breaks %s at step %d: %s", b.Property.Name, b.Step, b.Reason)
+		p.Step = b.Step
+		p.Outcome, p.Reason = Broken, fmt.Sprintf("the run breaks %s at step %d: %s", b.Property.Name, b.Step, b.Reason)
 	}
 	return p, nil
 }
@@ -114,16 +125,20 @@ func (p *Playback) follow(ctx context.Context, trace tracefile.Trace) {
 			err = p.Run.Take(step)
 		}
 		if err != nil && p.Run.Failure == nil {
-			p.Outcome, p.Step, p.Reason = Diverged, i+1, fmt.Sprintf("step %d (%v) is not possible: %v", i+1, step, err)
+			p.Step = i + 1
+			p.Outcome, p.Reason = Diverged, fmt.Sprintf("step %d (%v) is not possible: %v", i+1, step, err)
 			return
 		}
 	}
+	p.Run.Watch(p.Property) // A stopwatch that the steps needed must not narrow the search that follows them.
 	switch {
 	case p.settled():
 	case loop != nil:
 		p.closeLoop(loop)
 	case p.Property.Deadlocks:
 		p.searchOn(ctx)
+	case p.Property.Future:
+		p.seekWaysIn(ctx)
 	case p.Property.Name == "":
 		p.Outcome, p.Reason = Clean, "the algorithm takes the whole run"
 	case p.Property.Name == property.ModelError:
@@ -159,7 +174,7 @@ func (p *Playback) judgeSafety() {
 		probe := *p.Run
 		probe.Repeats = machine.NoRepeat
 		if found := probe.Judge(other); found != nil || probe.Failure != nil {
-			p.Broken = &Playback{Run: probe.Clone(), Property: other, Step: probe.Len(), Found: found}
+			p.Broken = &Playback{Run: probe.Clone(), Origin: p.Origin, Property: other, Step: probe.Len(), Found: found}
 			if found != nil {
 				p.Broken.Outcome, p.Broken.Reason = Reproduced, found.Headline
 			} else {
@@ -173,7 +188,9 @@ func (p *Playback) judgeSafety() {
 func (p *Playback) closeLoop(loop *executor.Loop) {
 	switch found, open, why := loop.Judge(p.Run); {
 	case found != nil:
-		p.Outcome, p.Reason, p.Found, p.Loop = Reproduced, found.Headline, found, loop.First
+		p.Outcome, p.Reason = Reproduced, found.Headline
+		p.Found = found
+		p.Loop = loop.First
 	case open:
 		p.Outcome, p.Reason = Diverged, why
 	default:

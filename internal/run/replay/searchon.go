@@ -11,56 +11,69 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
 )
 
-// searchOnBytes bounds the search on from a former deadlock, by a rough count of the memory that it takes.
+// searchOnBytes bounds a search on from the end of a trace, by a rough count of the memory that it takes.
 const searchOnBytes = 256 << 20
 
-// searchOn looks, breadth first, for a deadlock, a model error or a breach of safety that needs only owed steps: no
-// further request, fault or optional action.
+// seekWaysIn judges availability at the end of the run.
+func (p *Playback) seekWaysIn(ctx context.Context) {
+	judged := p.Run.JudgeAvailability(ctx, searchOnBytes)
+	switch {
+	case judged.Found != nil:
+		p.Outcome, p.Reason = Reproduced, judged.Found.Headline
+		p.Found = judged.Found
+		p.Futile = judged.Futile
+	case judged.Doubt != "":
+		p.Outcome, p.Reason = Inconclusive, "the algorithm takes the whole run, but "+judged.Doubt
+	default:
+		p.Outcome, p.Reason = Clean, "the algorithm takes the whole run, and at its end every client still has a way in"
+	}
+}
+
+// searchOn looks for a deadlock, a model error or a breach of safety that needs only owed steps: no further request,
+// fault or optional action.
 func (p *Playback) searchOn(ctx context.Context) {
 	origin := p.Run
+	origin.Repeats = min(origin.Repeats, machine.OneRepeat)
+	search := executor.Search{Follows: (*executor.Run).Owed, MostBytes: searchOnBytes}
+	search.Add(origin)
 	end := origin // where the run is to end if nothing is found
-	seen, spent, unfinished := map[string]bool{origin.StateKey(): true}, 0, false
-	for queue := []*executor.Run{origin}; len(queue) > 0; queue[0], queue = nil, queue[1:] {
-		from, moved, bound := queue[0], false, ""
-		for _, step := range from.Possible() {
-			if !from.Owed(step) {
-				continue
-			}
-			if spent > searchOnBytes || ctx.Err() != nil {
-				p.giveUp(end, len(seen))
-				return
-			}
-			p.Run = from.Clone()
-			p.Run.Repeats = machine.OneRepeat
-			if err := p.Run.Take(step); errors.Is(err, executor.ErrCut) {
-				cut, _ := errors.AsType[executor.Cut](err)
-				unfinished, bound = true, cmp.Or(bound, cut.Bound)
-				continue
-			}
+	anyCut := false
+	var moved bool   // from the state that is being expanded
+	var bound string // that cuts a step from there
+	for e := range search.Edges(ctx) {
+		if errors.Is(e.Err, executor.ErrCut) {
+			cut, _ := errors.AsType[executor.Cut](e.Err)
+			bound = cmp.Or(bound, cut.Bound)
+			anyCut = true
+		} else {
+			p.Run = e.To
 			if p.settled() {
 				p.noteDelay(origin.Len())
 				return
 			}
 			moved = true
-			if key := p.Run.StateKey(); !seen[key] {
-				seen[key], queue = true, append(queue, p.Run)
-				spent += 1024 + 8*len(key) + 256*len(from.Nodes) + 4*len(from.Nodes)*len(from.Nodes)
-			}
+			search.Add(e.To)
 		}
-		if !moved && bound != "" && p.Bound == "" && len(from.WaitingNodes()) > 0 {
-			end, p.Bound = from, bound
+		if !e.Last {
+			continue
 		}
+		if !moved && bound != "" && p.Bound == "" && len(e.From.WaitingNodes()) > 0 {
+			end, p.Bound = e.From, bound
+		}
+		moved, bound = false, ""
 	}
-	if unfinished {
-		p.giveUp(end, len(seen))
+	if anyCut || !search.Complete() {
+		p.giveUp(end, search.Len())
 		return
 	}
-	p.Run, p.Step, p.Outcome = origin, origin.Len(), Clean
-	p.Reason = fmt.Sprintf("the algorithm takes the whole run, and no deadlock follows without a new request (%s searched)", words.Count(len(seen), "state"))
+	p.Run, p.Step = origin, origin.Len()
+	p.Outcome = Clean
+	p.Reason = fmt.Sprintf("the algorithm takes the whole run, and no deadlock follows without a new request (%s searched)", words.Count(search.Len(), "state"))
 }
 
 func (p *Playback) giveUp(end *executor.Run, searched int) {
-	p.Run, p.Step, p.Outcome = end, end.Len(), Inconclusive
+	p.Run, p.Step = end, end.Len()
+	p.Outcome = Inconclusive
 	p.Reason = fmt.Sprintf("the run no longer ends in a deadlock, but a limit or bound stopped "+
 		"the search for a later one after %s: check the whole scope", words.Count(searched, "state"))
 	if p.Bound != "" {

@@ -8,7 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -34,6 +37,9 @@ type Trace struct {
 	LoopStart int
 
 	Parameters map[string]string
+
+	// Purpose stands in the file's name if the trace has no Property. It is not saved.
+	Purpose string
 }
 
 // Check finds what is wrong with a trace whatever the algorithm.
@@ -151,7 +157,12 @@ func readText(path string) ([]byte, error) {
 	return bytes.TrimRight(content, " \t\r\n"), err
 }
 
-// Name gives the name of the trace's file, without an extension.
+// Name gives the name of the trace's file, without an extension, as in "lease-expiry_1-mutex-3x1-fifo".
 func (t Trace) Name() string {
-	return words.FileWord(t.Algorithm) + "-" + words.FileWord(cmp.Or(t.Property, "cost")) + "-" + t.Scope.FileName()
+	parts := []string{words.FileWord(t.Algorithm)}
+	for _, name := range slices.Sorted(maps.Keys(t.Parameters)) {
+		parts = append(parts, words.FileWord(name+"_"+t.Parameters[name]))
+	}
+	parts = append(parts, words.FileWord(cmp.Or(t.Property, t.Purpose, "run")), t.Scope.FileName())
+	return strings.Join(parts, "-")
 }
