@@ -7,6 +7,7 @@ import (
 	"github.com/turnstile-mc/turnstile/algos/carvalhoroucairol"
 	"github.com/turnstile-mc/turnstile/algos/central"
 	"github.com/turnstile-mc/turnstile/algos/election"
+	"github.com/turnstile-mc/turnstile/algos/failover"
 	"github.com/turnstile-mc/turnstile/algos/lamport"
 	"github.com/turnstile-mc/turnstile/algos/lease"
 	"github.com/turnstile-mc/turnstile/algos/leaseelection"
@@ -49,8 +50,9 @@ func All() []model.Algorithm {
 		model.DefineWith("lease", lease.SpecWith),
 		model.DefineWith("redlock", lease.RedlockSpecWith),
 		model.DefineWith("redlock-delayed", lease.DelayedRedlockSpecWith),
-		model.Define("session-queue", sessionqueue.Spec()),
-		model.Define("lease-election", leaseelection.Spec()),
+		model.DefineWith("failover", failover.SpecWith),
+		model.DefineWith("session-queue", sessionqueue.SpecWith),
+		model.DefineWith("lease-election", leaseelection.SpecWith),
 	}
 }
 

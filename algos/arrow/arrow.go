@@ -2,6 +2,7 @@
 //
 // Each node's arrow, Last, points along the spanning tree towards the tail of the queue. A request follows the arrows
 // and turns each one round, so its sender becomes the new tail. The old tail hands it the token when it has done.
+// The token starts at node 0, and the invariant one-token says that at most one is held or in flight.
 //
 // It needs reliable links, which may reorder, on any topology. A request and the token each cross the tree between two
 // successive holders, so an entry costs at most twice the tree's diameter.
@@ -78,33 +79,39 @@ func request(n model.Node, s State) (_ State, out model.Effects[Message]) {
 func receive(n model.Node, s State, from model.NodeID, m Message) (_ State, out model.Effects[Message]) {
 	switch {
 	case m.Kind == Request && s.Last == n.ID():
-		s.Next, s.Last = Successor(m.Client), from
+		s.Next = Successor(m.Client)
+		s.Last = from
 	case m.Kind == Request:
 		out.Send(s.Last, m)
 		s.Last = from
 	case m.Client == n.ID():
 		s.Token = true
 	default:
-		out.Send(n.Topology().TreeHop(n.ID(), m.Client), m)
+		out.Send(towards(n, m.Client), m)
 	}
 	return s, out
 }
 
 func useToken(n model.Node, s State) (_ State, out model.Effects[Message]) {
+	if !s.Token || n.Inside() {
+		return s, out
+	}
 	switch {
-	case !s.Token || n.Inside():
 	case n.Waiting():
 		out.Enter()
 	case s.Next != None:
 		next := model.NodeID(s.Next)
-		out.Send(n.Topology().TreeHop(n.ID(), next), Message{Kind: Token, Client: next})
-		s.Token, s.Next = false, None
+		out.Send(towards(n, next), Message{Kind: Token, Client: next})
+		s.Token = false
+		s.Next = None
 	}
 	return s, out
 }
 
+func towards(n model.Node, to model.NodeID) model.NodeID { return n.Topology().TreeHop(n.ID(), to) }
+
 func oneToken(v model.View[State, Message]) error {
-	held, sent := 0, 0
+	var held, sent int
 	for _, s := range v.Nodes() {
 		if s.Token {
 			held++

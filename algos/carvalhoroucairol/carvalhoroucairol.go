@@ -1,7 +1,8 @@
 // Package carvalhoroucairol is the algorithm of Carvalho and Roucairol (1983).
 //
 // It is Ricart–Agrawala in which a permission is kept until its giver asks for it. A waiting node that gives one up asks
-// for it again, with its original timestamp. At first nobody holds any.
+// for it again, with its original timestamp. At first nobody holds any. Published descriptions leave these details
+// open, so they are Turnstile's choice.
 //
 // It needs a complete graph and reliable links, which may reorder. An entry costs from 0 to 2(n−1) messages.
 package carvalhoroucairol
@@ -61,10 +62,7 @@ func Spec() model.Spec[State, Message] {
 func request(n model.Node, s State) (_ State, out model.Effects[Message]) {
 	s.Clock.Tick()
 	s.Ticket = s.Clock.Now()
-	missing := n.Peers()
-	for peer := range s.Held.All() {
-		missing.Remove(peer)
-	}
+	missing := n.Peers().Without(s.Held)
 	out.SendAll(missing, Message{Kind: Request, Time: s.Ticket})
 	return s, out
 }
@@ -75,7 +73,8 @@ func receive(n model.Node, s State, from model.NodeID, m Message) (_ State, out 
 		return s, out
 	}
 	s.Clock.Witness(m.Time)
-	mine, theirs := model.Priority{Time: s.Ticket, Node: n.ID()}, model.Priority{Time: m.Time, Node: from}
+	mine := model.Priority{Time: s.Ticket, Node: n.ID()}
+	theirs := model.Priority{Time: m.Time, Node: from}
 	if n.Inside() || n.Waiting() && mine.Before(theirs) {
 		s.Deferred.Add(from)
 		return s, out
@@ -97,9 +96,8 @@ func settle(n model.Node, s State) (_ State, out model.Effects[Message]) {
 
 func exit(_ model.Node, s State) (_ State, out model.Effects[Message]) {
 	out.SendAll(s.Deferred, Message{Kind: Reply})
-	for peer := range s.Deferred.All() {
-		s.Held.Remove(peer)
-	}
-	s.Deferred, s.Ticket = model.NodeSet{}, model.Timestamp{}
+	s.Held = s.Held.Without(s.Deferred)
+	s.Deferred = model.NodeSet{}
+	s.Ticket = model.Timestamp{}
 	return s, out
 }

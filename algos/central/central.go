@@ -1,7 +1,8 @@
 // Package central is the coordinator algorithm, the baseline of Santoro's Design and Analysis of Distributed Algorithms
 // (2007).
 //
-// Node 0 keeps a queue of requests, and grants them one at a time. The other nodes keep nothing, and pass messages on.
+// Node 0 keeps a queue of requests, and grants them one at a time. The other nodes keep nothing, and pass messages on
+// along shortest paths. Node 0 handles its own requests at once.
 //
 // It needs reliable links, which may reorder, on any topology. An entry costs 3 times the distance to node 0.
 package central
@@ -68,11 +69,13 @@ func route(n model.Node, s State, m Message) (_ State, out model.Effects[Message
 	case m.Kind == Grant:
 		out.Enter()
 	case m.Kind == Request:
-		if s.Queue = append(s.Queue, m.Client); len(s.Queue) == 1 {
+		s.Queue = append(s.Queue, m.Client)
+		if len(s.Queue) == 1 {
 			return route(n, s, Message{Kind: Grant, Client: m.Client})
 		}
 	case m.Kind == Release && len(s.Queue) > 0:
-		if s.Queue = s.Queue[1:]; len(s.Queue) > 0 {
+		s.Queue = s.Queue[1:]
+		if len(s.Queue) > 0 {
 			return route(n, s, Message{Kind: Grant, Client: s.Queue[0]})
 		}
 	}

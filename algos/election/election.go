@@ -1,8 +1,9 @@
 // Package election is a warning: mutual exclusion by electing a leader again and again. It is Turnstile's own small
 // model of an approach that Santoro's Design and Analysis of Distributed Algorithms (2007) rejects.
 //
-// A ballot goes round the ring from node 0, and the first waiting node that it meets wins. That is safe, but a low node
-// that keeps asking starves the others.
+// A BALLOT goes round the ring from node 0, and the first waiting node that it meets writes its id on it. Node 0 then
+// enters, or sends WINNER round to that node, or starts again if the ballot is blank. After the exit, DONE goes on to
+// node 0. That is safe, but a low node that keeps asking starves the others, as only unbounded requests can show.
 //
 // It needs reliable links that form the cycle 0, 1, …, n−1. It polls while idle, so its cost has no upper limit.
 package election
@@ -105,9 +106,9 @@ func right(t model.Topology, id model.NodeID) model.NodeID { return (id + 1) % m
 
 func needsCycle(t model.Topology) error {
 	for id := range t.Nodes().All() {
-		if !t.Neighbours(id).Has(right(t, id)) {
-			return fmt.Errorf("it needs a link from each node to the next, and %d-%d is missing; use the topology \"ring\"",
-				id, right(t, id))
+		next := right(t, id)
+		if !t.Neighbours(id).Has(next) {
+			return fmt.Errorf("it needs a link from each node to the next, and %d-%d is missing; use the topology \"ring\"", id, next)
 		}
 	}
 	return nil

@@ -9,7 +9,8 @@ type AnyAckState struct {
 	Heard []model.Timestamp // by node, the latest stamp on any message from it
 }
 
-// AnyAckSpec returns the form with the paper's own entry rule: any later message is an acknowledgement.
+// AnyAckSpec returns the form with the paper's own entry rule: any later message is an acknowledgement. Replies are
+// still sent, but never spent.
 func AnyAckSpec() model.Spec[AnyAckState, Message] {
 	return model.Spec[AnyAckState, Message]{
 		Summary: "Lamport's original entry rule: any later message is an acknowledgement",
@@ -36,7 +37,7 @@ func AnyAckSpec() model.Spec[AnyAckState, Message] {
 			return s, out
 		},
 		Settle: enterOnHearing,
-		Ticket: func(n model.Node, s AnyAckState) model.Timestamp { return s.Queue[oldest(s.Queue, n.ID())].Time },
+		Ticket: func(n model.Node, s AnyAckState) model.Timestamp { return ticket(n, s.Queue) },
 	}
 }
 
@@ -45,7 +46,8 @@ func enterOnHearing(n model.Node, s AnyAckState) (_ AnyAckState, out model.Effec
 		return s, out
 	}
 	for peer := range n.Peers().All() {
-		if !s.Queue[0].Before(model.Priority{Time: s.Heard[peer], Node: peer}) {
+		heard := model.Priority{Time: s.Heard[peer], Node: peer}
+		if !s.Queue[0].Before(heard) {
 			return s, out
 		}
 	}

@@ -4,7 +4,8 @@
 // and it has heard from every peer since, so that no earlier request can still be on its way. The forms differ in what
 // counts as hearing from a peer.
 //
-// It needs a complete graph of reliable FIFO links. An entry costs 3(n−1) messages.
+// It needs a complete graph of reliable FIFO links, since that inference fails if a reply can overtake a request. An
+// entry costs 3(n−1) messages.
 package lamport
 
 import (
@@ -46,7 +47,8 @@ func (m Message) String() string {
 }
 
 // Spec returns the form in which an entry spends one reply of each peer, stamped later than the request. A client may
-// have several requests open.
+// have several requests open. That an entry spends the earliest such reply is Turnstile's reading of the algorithm, and
+// its deadlock on links that reorder depends on it.
 func Spec() model.Spec[State, Message] {
 	return model.Spec[State, Message]{
 		Summary:   "a queue copied at every node; enter at its head, with a later reply from every peer",
@@ -62,7 +64,8 @@ func Spec() model.Spec[State, Message] {
 		Receive: func(_ model.Node, s State, from model.NodeID, m Message) (_ State, out model.Effects[Message]) {
 			s.Queue, out = receive(&s.Clock, s.Queue, from, m)
 			if m.Kind == Reply {
-				s.Replies = slices.CompactFunc(insert(s.Replies, m.Time, from), same)
+				s.Replies = insert(s.Replies, m.Time, from)
+				s.Replies = slices.CompactFunc(s.Replies, same) // A reply that the network repeats counts once.
 			}
 			return s, out
 		},
@@ -71,7 +74,7 @@ func Spec() model.Spec[State, Message] {
 			return s, out
 		},
 		Settle: enterOnReplies,
-		Ticket: func(n model.Node, s State) model.Timestamp { return s.Queue[oldest(s.Queue, n.ID())].Time },
+		Ticket: func(n model.Node, s State) model.Timestamp { return ticket(n, s.Queue) },
 	}
 }
 
@@ -123,6 +126,11 @@ func exit(n model.Node, clock *model.Clock, queue []model.Priority) (_ []model.P
 	return dropOldest(queue, n.ID()), out
 }
 
+func ticket(n model.Node, queue []model.Priority) model.Timestamp {
+	mine := oldest(queue, n.ID())
+	return queue[mine].Time
+}
+
 func waitsAtHead(n model.Node, queue []model.Priority) bool {
 	return n.Waiting() && len(queue) > 0 && queue[0].Node == n.ID()
 }
@@ -140,8 +148,9 @@ func oldest(queue []model.Priority, node model.NodeID) int {
 }
 
 func dropOldest(queue []model.Priority, node model.NodeID) []model.Priority {
-	if at := oldest(queue, node); at >= 0 {
-		return slices.Delete(queue, at, at+1)
+	at := oldest(queue, node)
+	if at < 0 {
+		return queue
 	}
-	return queue
+	return slices.Delete(queue, at, at+1)
 }

@@ -14,16 +14,21 @@ func needs(_ model.View[State, Message], n model.Node, s State) []model.Need[Mes
 			What: fmt.Sprintf("a reply later than %v", mine.Time), From: model.SetOf(peer),
 			MetBy: func(m Message) bool { return m.Kind == Reply && m.Time.After(mine.Time) },
 		}
-		var held []string // up to the first that is late enough, which is the one that an entry spends
+		var tooEarly []string
 		for _, reply := range s.Replies {
-			if m := (Message{Kind: Reply, Time: reply.Time}); reply.Node == peer && !need.Met {
-				held, need.Met = append(held, m.String()), need.MetBy(m)
+			if reply.Node != peer {
+				continue
 			}
+			m := Message{Kind: Reply, Time: reply.Time}
+			if need.MetBy(m) {
+				need.Met = true
+				need.Note = "entering uses up " + m.String()
+				break
+			}
+			tooEarly = append(tooEarly, m.String())
 		}
-		if need.Met {
-			need.Note = "entering uses up " + held[len(held)-1]
-		} else if held != nil {
-			need.Note = "it holds only " + strings.Join(held, " and ")
+		if !need.Met && tooEarly != nil {
+			need.Note = "it holds only " + strings.Join(tooEarly, " and ")
 		}
 		all = append(all, need)
 	}

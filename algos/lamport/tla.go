@@ -10,7 +10,7 @@ type TLAState struct {
 }
 
 // TLASpec returns the form of lamport_mutex in the TLA+ Examples collection. Only a REQUEST is stamped or moves a
-// clock, and entering is a step of its own: the action "enter".
+// clock, and entering is a step of its own: the action "enter". Clocks start at 1, and a request does not tick them.
 func TLASpec() model.Spec[TLAState, Message] {
 	return model.Spec[TLAState, Message]{
 		Summary: "Lamport as in the TLA+ Examples: only requests are stamped, and entering is an action",
@@ -60,7 +60,8 @@ func offerEntry(n model.Node, s TLAState) []model.Action[TLAState, Message] {
 	}
 	mine := model.Priority{Time: s.Requests[n.ID()], Node: n.ID()}
 	for node, time := range s.Requests {
-		if theirs := (model.Priority{Time: time, Node: model.NodeID(node)}); !time.IsNone() && theirs.Before(mine) {
+		theirs := model.Priority{Time: time, Node: model.NodeID(node)}
+		if !time.IsNone() && theirs.Before(mine) {
 			return nil
 		}
 	}
@@ -73,7 +74,8 @@ func enterTLA(_ model.Node, s TLAState) (_ TLAState, out model.Effects[Message])
 }
 
 func exitTLA(n model.Node, s TLAState) (_ TLAState, out model.Effects[Message]) {
-	s.Requests[n.ID()], s.Acks = model.Timestamp{}, model.NodeSet{}
+	s.Requests[n.ID()] = model.Timestamp{}
+	s.Acks = model.NodeSet{}
 	out.SendAll(n.Peers(), Message{Kind: Release})
 	return s, out
 }

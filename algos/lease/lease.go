@@ -1,11 +1,15 @@
 // Package lease is a lock that expires: [Spec] on one server, with fencing tokens, and [RedlockSpec] and
-// [DelayedRedlockSpec] on a majority of three.
+// [DelayedRedlockSpec] on a majority of several, with none.
 //
 // A server grants the lock to one client and frees it after a time, so that a dead client blocks nobody. The client
 // starts its own, shorter timer when it asks, and gives the lock up when that runs out. A request is a try-lock: it is
 // refused if the lock is taken.
 //
-// Messages may be lost, repeated, reordered or slow. It relies on clocks that run at one rate, and on no pause.
+// Messages may be lost, repeated, reordered or slow. It relies on clocks that run at one rate, and on no pause. The
+// model leaves out the renewal of a lease, and a standby server, which package failover has.
+//
+// Each try has a value of its own, so a retry is a further request. The parameter tries models a client that keeps one
+// value for several, as Lock does in redsync 4.18.1. A late RELEASE of a failed try can then free the lock of the next.
 package lease
 
 import (
@@ -14,7 +18,7 @@ import (
 	"github.com/turnstile-mc/turnstile/model"
 )
 
-// The timers. A client's lease ends one tick before the server's, and that tick stands for any margin above zero.
+// The timers. By default a client's lease ends one tick before the server's, which stands for any margin above zero.
 const (
 	LeaseTimer  = "lease"  // at a client
 	expiryTimer = "expiry" // at a server
@@ -32,6 +36,9 @@ type State struct {
 	Holder  Holder
 	Counter model.Clock // the latest token; only Spec uses it
 	Closed  bool        // I grant nothing, having restarted; only DelayedRedlockSpec uses it
+
+	// At a client whose parameter tries is above 1.
+	Retry int // how many tries of my attempt have failed
 }
 
 // Holder is the attempt that has a server's lock. The zero value is none.
@@ -62,13 +69,18 @@ const (
 type Message struct {
 	Kind           Kind
 	Attempt, Token model.Timestamp
+	Retry          int // ties an answer to its ACQUIRE, as a connection does; a server does not store it
 }
 
 func (m Message) String() string {
-	if m.Token.IsNone() {
-		return fmt.Sprintf("%s(%v)", m.Kind, m.Attempt)
+	text := fmt.Sprintf("%s(%v", m.Kind, m.Attempt)
+	if m.Retry > 0 {
+		text += fmt.Sprintf(", try %d", m.Retry+1)
 	}
-	return fmt.Sprintf("%s(%v, token %v)", m.Kind, m.Attempt, m.Token)
+	if !m.Token.IsNone() {
+		text += fmt.Sprintf(", token %v", m.Token)
+	}
+	return text + ")"
 }
 
 // Spec returns the lease on one server, which keeps its holder and its counter of tokens through a restart.
@@ -76,13 +88,7 @@ func Spec() model.Spec[State, Message] { return SpecWith(model.Parameters{}) }
 
 // SpecWith is [Spec] for [model.DefineWith].
 func SpecWith(p model.Parameters) model.Spec[State, Message] {
-	t := readTimers(p)
-	spec := onServers(1, t, true, func(s State, out *model.Effects[Message]) State {
-		if !s.Holder.Attempt.IsNone() {
-			out.SetTimer(expiryTimer, t.expiry)
-		}
-		return s
-	})
+	spec := newLock(p, durable).spec(1)
 	spec.Summary = "one durable server grants a lock that expires, with a fencing token"
 	spec.Rule = "the server has granted its attempt, and its lease has not run out since it asked"
 	spec.Token = func(_ model.Node, s State) model.Timestamp { return s.Token }
@@ -95,41 +101,56 @@ func RedlockSpec() model.Spec[State, Message] { return RedlockSpecWith(model.Par
 
 // RedlockSpecWith is [RedlockSpec] for [model.DefineWith].
 func RedlockSpecWith(p model.Parameters) model.Spec[State, Message] {
-	t := readTimers(p)
-	spec := onServers(p.Int("servers", 3, 1, 9, "how many servers there are"), t, false, func(s State, _ *model.Effects[Message]) State {
-		s.Holder = Holder{}
-		return s
-	})
-	spec.Summary = "a lease from a majority of three servers, which forget it when they restart"
+	servers := serverCount(p)
+	spec := newLock(p, forgetful).spec(servers)
+	spec.Summary = "a lease from a majority of servers, which forget it when they restart"
 	return spec
 }
 
 // DelayedRedlockSpec returns Redlock in which a server that restarts grants nothing until every lease that it may have
 // granted has expired.
-func DelayedRedlockSpec() model.Spec[State, Message] { return DelayedRedlockSpecWith(model.Parameters{}) }
+func DelayedRedlockSpec() model.Spec[State, Message] {
+	return DelayedRedlockSpecWith(model.Parameters{})
+}
 
 // DelayedRedlockSpecWith is [DelayedRedlockSpec] for [model.DefineWith].
 func DelayedRedlockSpecWith(p model.Parameters) model.Spec[State, Message] {
-	t := readTimers(p)
-	spec := onServers(p.Int("servers", 3, 1, 9, "how many servers there are"), t, false, func(s State, out *model.Effects[Message]) State {
-		s.Holder, s.Closed = Holder{}, true
-		out.SetTimer(expiryTimer, t.expiry)
-		return s
-	})
+	servers := serverCount(p)
+	spec := newLock(p, delayed).spec(servers)
 	spec.Summary = "Redlock, but a server that restarts sits out the length of a lease"
 	return spec
 }
 
-type timers struct{ lease, expiry int }
+func serverCount(p model.Parameters) int {
+	return p.Int("servers", 3, 1, 9, "how many servers there are")
+}
 
-func readTimers(p model.Parameters) timers {
-	return timers{
-		lease:  p.Int("lease", 1, 1, 100, "ticks for which a client trusts the lock, from when it asks"),
-		expiry: p.Int("expiry", 2, 1, 100, "ticks for which a server keeps the lock, from when it grants"),
+// A serverKind says what a server does about restarts.
+type serverKind int
+
+const (
+	durable   serverKind = iota // keeps everything, and so can count fencing tokens
+	forgetful                   // keeps nothing
+	delayed                     // keeps nothing, and sits out an expiry
+)
+
+// A lock is the choices that tell one form from another.
+type lock struct {
+	server                  serverKind
+	leaseTicks, expiryTicks int
+	tries                   int
+}
+
+func newLock(p model.Parameters, server serverKind) lock {
+	return lock{
+		server:      server,
+		leaseTicks:  p.Int("lease", 1, 1, 100, "ticks for which a client trusts the lock, from when it asks"),
+		expiryTicks: p.Int("expiry", 2, 1, 100, "ticks for which a server keeps the lock, from when it grants"),
+		tries:       p.Int("tries", 1, 1, 32, "tries that a request makes with one value, as in redsync's Lock"),
 	}
 }
 
-func onServers(servers int, t timers, tokens bool, recoverServer func(State, *model.Effects[Message]) State) model.Spec[State, Message] {
+func (l lock) spec(servers int) model.Spec[State, Message] {
 	return model.Spec[State, Message]{
 		Servers:  servers,
 		Promises: []string{"mutex", "no-deadlock", "no-starvation"},
@@ -137,95 +158,26 @@ func onServers(servers int, t timers, tokens bool, recoverServer func(State, *mo
 		Needs:    needs,
 		Accepts:  model.NeedsComplete,
 		Init:     func(model.Node) (s State, out model.Effects[Message]) { return s, out },
-		Request:  t.request,
+		Request:  l.request,
 		Receive: func(n model.Node, s State, from model.NodeID, m Message) (State, model.Effects[Message]) {
 			if n.IsServer() {
-				return t.serve(s, from, m, tokens)
+				return l.serve(s, from, m)
 			}
-			return countAnswer(n, s, from, m)
+			return l.countAnswer(n, s, from, m)
 		},
-		Timeout: timeout,
-		Exit:    letGo,
-		Cancel:  letGo,
+		Timeout: func(n model.Node, s State, _ string) (State, model.Effects[Message]) {
+			if n.IsServer() {
+				return expire(s)
+			}
+			return l.endLease(n, s)
+		},
+		Exit:   letGo,
+		Cancel: letGo,
 		Recover: func(n model.Node, s State) (_ State, out model.Effects[Message]) {
 			if n.IsServer() {
-				s = recoverServer(s, &out)
+				return l.recoverServer(s)
 			}
 			return forgetAttempt(s), out
 		},
 	}
-}
-
-func (t timers) request(n model.Node, s State) (_ State, out model.Effects[Message]) {
-	s.Clock.Tick()
-	s.Attempt = s.Clock.Now()
-	out.SendAll(n.Servers(), Message{Kind: Acquire, Attempt: s.Attempt})
-	out.SetTimer(LeaseTimer, t.lease)
-	return s, out
-}
-
-func countAnswer(n model.Node, s State, from model.NodeID, m Message) (_ State, out model.Effects[Message]) {
-	switch {
-	case !n.Waiting() || !m.Attempt.Equal(s.Attempt):
-	case m.Kind == Grant:
-		if m.Token.After(s.Token) {
-			s.Token = m.Token
-		}
-		if s.Granted.Add(from); isMajority(n, s.Granted) {
-			out.Enter()
-		}
-	case m.Kind == Deny:
-		if s.Denied.Add(from); isMajority(n, s.Denied) {
-			s, out = letGo(n, s)
-			out.Refuse()
-		}
-	}
-	return s, out
-}
-
-func isMajority(n model.Node, servers model.NodeSet) bool { return 2*servers.Len() > n.Servers().Len() }
-
-func letGo(n model.Node, s State) (_ State, out model.Effects[Message]) {
-	out.SendAll(n.Servers(), Message{Kind: Release, Attempt: s.Attempt})
-	out.StopTimer(LeaseTimer)
-	return forgetAttempt(s), out
-}
-
-func forgetAttempt(s State) State {
-	s.Attempt, s.Token = model.Timestamp{}, model.Timestamp{}
-	s.Granted, s.Denied = model.NodeSet{}, model.NodeSet{}
-	return s
-}
-
-func (t timers) serve(s State, from model.NodeID, m Message, tokens bool) (_ State, out model.Effects[Message]) {
-	switch {
-	case m.Kind == Acquire && (s.Closed || !s.Holder.Attempt.IsNone()):
-		out.Send(from, Message{Kind: Deny, Attempt: m.Attempt})
-	case m.Kind == Acquire:
-		s.Holder = Holder{Client: from, Attempt: m.Attempt}
-		grant := Message{Kind: Grant, Attempt: m.Attempt}
-		if tokens {
-			s.Counter.Tick()
-			grant.Token = s.Counter.Now()
-		}
-		out.SetTimer(expiryTimer, t.expiry)
-		out.Send(from, grant)
-	case m.Kind == Release && s.Holder.Client == from && s.Holder.Attempt.Equal(m.Attempt):
-		s.Holder = Holder{}
-		out.StopTimer(expiryTimer)
-	}
-	return s, out
-}
-
-func timeout(n model.Node, s State, _ string) (_ State, out model.Effects[Message]) {
-	if n.IsServer() {
-		s.Holder, s.Closed = Holder{}, false
-		return s, out
-	}
-	if s, out = letGo(n, s); n.Inside() {
-		out.Revoke()
-	} else {
-		out.Refuse()
-	}
-	return s, out
 }

@@ -4,8 +4,14 @@
 // candidate polls the record, and takes it over if it is free or if the candidate has seen no change in it for a whole
 // lease. The leader renews it by writing it again, and steps down at a deadline that is shorter than the lease.
 //
-// Here the deadline counts from when a write is sent, and a leader renews once, which keeps the versions finite.
-// It relies on clocks that run at one rate, and on no pause. There is no fencing token.
+// It relies on clocks that run at one rate, and on no pause. There is no fencing token, and a candidate can starve.
+//
+// The model departs from client-go 0.36.0 in four ways. A leader renews once, which keeps the versions finite. A
+// candidate whose call goes unanswered gives up, where client-go tries again. The deadline counts from when a write is
+// sent, where client-go starts it after the last write was answered, and so relies on answers that are faster than its
+// margin. And a leader both releases on exit and stops at its deadline, where client-go does the first only with
+// ReleaseOnCancel, and the second only without. The parameter release-on-cancel models that option, and breaks mutex
+// with no fault.
 package leaseelection
 
 import (
@@ -22,8 +28,11 @@ const (
 	DeadlineTimer = "deadline"
 	renewedTimer  = "renewed deadline" // runs from when the renewal is sent, and replaces the deadline if that succeeds
 	leaseTimer    = "lease"
+	releaseTimer  = "release" // how long the release of release-on-cancel blocks
 
-	retryTicks, deadlineTicks, leaseTicks = 1, 2, 3
+	retryTicks    = 1
+	deadlineTicks = 2
+	leaseTicks    = 3
 )
 
 // State is the variables of one node.
@@ -71,7 +80,13 @@ func (m Message) String() string {
 }
 
 // Spec returns the algorithm.
-func Spec() model.Spec[State, Message] {
+func Spec() model.Spec[State, Message] { return SpecWith(model.Parameters{}) }
+
+// SpecWith is [Spec] for [model.DefineWith].
+func SpecWith(p model.Parameters) model.Spec[State, Message] {
+	c := candidate{
+		releaseOnCancel: p.Bool("release-on-cancel", false, "a leader whose deadline passes stops only after a release, as with client-go's ReleaseOnCancel"),
+	}
 	return model.Spec[State, Message]{
 		Summary:  "Kubernetes' leader lease: compare-and-swap on one record, which expires when it stops changing",
 		Rule:     "it has written its own name over a record that was free, or that it saw unchanged for a whole lease",
@@ -80,25 +95,17 @@ func Spec() model.Spec[State, Message] {
 		Promises: []string{"mutex", "no-deadlock"},
 		Accepts:  model.NeedsComplete,
 		Init:     func(model.Node) (s State, out model.Effects[Message]) { return s, out },
-		Request: func(_ model.Node, s State) (State, model.Effects[Message]) {
-			s.Clock.Tick()
-			s.Attempt = s.Clock.Now()
-			return call(s, Get, DeadlineTimer)
-		},
+		Request:  request,
 		Receive: func(n model.Node, s State, from model.NodeID, m Message) (State, model.Effects[Message]) {
 			if n.IsServer() {
 				return serve(s, from, m)
 			}
 			return hear(n, s, m)
 		},
-		Timeout: timeout,
-		Exit: func(n model.Node, s State) (State, model.Effects[Message]) {
-			after, out := stop(n, s)
-			out.Send(server, Message{Kind: Release, Attempt: s.Attempt, Version: s.Seen})
-			return after, out
-		},
-		Cancel:  stop,
-		Recover: stop,
+		Timeout: c.timeout,
+		Exit:    c.exit,
+		Cancel:  c.stop,
+		Recover: c.stop,
 	}
 }
 
@@ -117,82 +124,5 @@ func serve(s State, client model.NodeID, m Message) (_ State, out model.Effects[
 		s.Version.Tick()
 		s.Leader = model.NodeSet{}
 	}
-	return s, out
-}
-
-// call sends a GET or an UPDATE, and starts the timer by which it must be answered.
-func call(s State, kind Kind, timer string) (_ State, out model.Effects[Message]) {
-	m := Message{Kind: kind, Attempt: s.Attempt}
-	if s.Writing = kind == Update; s.Writing {
-		m.Version = s.Seen
-		out.StopTimer(leaseTimer)
-	}
-	out.Send(server, m)
-	out.SetTimer(timer, deadlineTicks)
-	return s, out
-}
-
-func hear(n model.Node, s State, m Message) (_ State, out model.Effects[Message]) {
-	switch {
-	case !m.Attempt.Equal(s.Attempt):
-	case m.Kind == Record && n.Waiting() && !s.Writing:
-		return observe(n, s, m)
-	case m.Kind == Conflict && n.Waiting() && s.Writing:
-		s.Writing = false
-		out.StopTimer(DeadlineTimer)
-		out.SetTimer(retryTimer, retryTicks)
-	case m.Kind == Written && s.Writing && m.Version.After(s.Seen):
-		s.Seen, s.Expired, s.Writing = m.Version, false, false
-		if n.Waiting() {
-			out.Enter()
-			out.SetTimer(retryTimer, retryTicks)
-		} else {
-			out.StopTimer(DeadlineTimer)
-		}
-	}
-	return s, out
-}
-
-// observe is what a candidate does with the record that it has read.
-func observe(n model.Node, s State, record Message) (_ State, out model.Effects[Message]) {
-	changed := !record.Version.Equal(s.Seen)
-	s.Seen, s.Expired = record.Version, s.Expired && !changed
-	if record.Leader.IsEmpty() || record.Leader.Has(n.ID()) || s.Expired {
-		s, out = call(s, Update, DeadlineTimer)
-		out.StopTimer(retryTimer)
-		return s, out
-	}
-	if changed {
-		out.SetTimer(leaseTimer, leaseTicks)
-	}
-	out.StopTimer(DeadlineTimer)
-	out.SetTimer(retryTimer, retryTicks)
-	return s, out
-}
-
-func timeout(n model.Node, s State, timer string) (_ State, out model.Effects[Message]) {
-	switch {
-	case timer == leaseTimer:
-		s.Expired = true
-		return s, out
-	case timer == retryTimer && n.Inside():
-		return call(s, Update, renewedTimer)
-	case timer == retryTimer:
-		return call(s, Get, DeadlineTimer)
-	}
-	if s, out = stop(n, s); n.Inside() {
-		out.Revoke()
-	} else {
-		out.Refuse()
-	}
-	return s, out
-}
-
-// stop ends a client's attempt. It leaves the record alone, so that survives a restart of the server.
-func stop(_ model.Node, s State) (_ State, out model.Effects[Message]) {
-	for _, timer := range []string{retryTimer, DeadlineTimer, renewedTimer, leaseTimer} {
-		out.StopTimer(timer)
-	}
-	s.Attempt, s.Seen, s.Expired, s.Writing = model.Timestamp{}, model.Timestamp{}, false, false
 	return s, out
 }

@@ -38,15 +38,18 @@ func BasicSpec(quorumOfEachNode ...model.NodeSet) model.Spec[BasicState, Message
 func (q quorums) receiveBasic(n model.Node, s BasicState, from model.NodeID, m Message) (_ BasicState, out model.Effects[Message]) {
 	switch {
 	case m.Kind == Request:
-		if s.Queue = append(s.Queue, from); len(s.Queue) == 1 {
+		s.Queue = append(s.Queue, from)
+		if len(s.Queue) == 1 {
 			out.Send(from, Message{Kind: Grant})
 		}
 	case m.Kind == Release && len(s.Queue) > 0:
-		if s.Queue = s.Queue[1:]; len(s.Queue) > 0 {
+		s.Queue = s.Queue[1:]
+		if len(s.Queue) > 0 {
 			out.Send(s.Queue[0], Message{Kind: Grant})
 		}
 	case m.Kind == Grant:
-		if s.Granted.Add(from); n.Waiting() && s.Granted == q.of(n) {
+		s.Granted.Add(from)
+		if n.Waiting() && s.Granted == q.of(n) {
 			out.Enter()
 		}
 	}

@@ -3,9 +3,11 @@
 //
 // Every node is also an arbiter, which grants one request at a time. A node enters with the grant of each arbiter in its
 // quorum, and any two quorums share an arbiter. A node talks to its own arbiter over a link, as to any other.
+// Those messages take steps, but add nothing to the cost.
 //
 // It needs a complete graph of reliable FIFO links. With k other nodes in its quorum, about 2√n on a grid, an entry
-// costs 3k messages when nobody competes, and more when somebody does.
+// costs 3k messages when nobody competes, and more when somebody does. Where an INQUIRE can overtake its GRANT, the
+// requester ignores it and the arbiter never asks again, so two nodes are enough to deadlock.
 package maekawa
 
 import (
@@ -68,8 +70,9 @@ func (m Message) String() string {
 // Spec returns the form in which an arbiter asks for its grant back when an earlier request comes, and gets it if the
 // holder has had a FAILED. It still deadlocks: a waiter that a newcomer displaces is never told that it has failed.
 //
-// With no arguments, a node's quorum is its row and column of a grid. Otherwise give one quorum for each node, in order
-// of id. The algorithm then refuses any other number of nodes, and quorums that do not intersect.
+// With no arguments, the nodes fill the smallest square grid that has room, row by row, and a node's quorum is its row
+// and column: on three nodes, {0, 1, 2}, {0, 1} and {0, 2}. Otherwise give one quorum for each node, in order of id.
+// The algorithm then refuses any other number of nodes, and quorums that do not intersect.
 func Spec(quorumOfEachNode ...model.NodeSet) model.Spec[State, Message] {
 	q := quorums(slices.Clone(quorumOfEachNode))
 	return model.Spec[State, Message]{
@@ -92,7 +95,8 @@ func SandersSpec(quorumOfEachNode ...model.NodeSet) model.Spec[State, Message] {
 	spec.Summary = "Maekawa with Sanders's repair: a waiter that a newcomer displaces gets FAILED too"
 	spec.Receive = func(n model.Node, s State, from model.NodeID, m Message) (State, model.Effects[Message]) {
 		// While an inquiry is out, the head of the queue is the one waiter that may not have had a FAILED.
-		displaces := m.Kind == Request && s.Inquired && model.Priority{Time: m.Time, Node: from}.Before(s.Queue[0])
+		newcomer := model.Priority{Time: m.Time, Node: from}
+		displaces := m.Kind == Request && s.Inquired && newcomer.Before(s.Queue[0])
 		s, out := receive(n, s, from, m)
 		if displaces {
 			out.Send(s.Queue[1].Node, Message{Kind: Failed})
@@ -149,9 +153,11 @@ func arbitrate(s State, request model.Priority) (_ State, out model.Effects[Mess
 }
 
 func grantNext(s State) (_ State, out model.Effects[Message]) {
-	s.Holder, s.Inquired = Holder{}, false
+	s.Holder = Holder{}
+	s.Inquired = false
 	if len(s.Queue) > 0 {
-		s.Holder, s.Queue = Holder(s.Queue[0]), s.Queue[1:]
+		s.Holder = Holder(s.Queue[0])
+		s.Queue = s.Queue[1:]
 		out.Send(s.Holder.Node, Message{Kind: Grant})
 	}
 	return s, out
@@ -166,12 +172,11 @@ func (q quorums) enterOrYield(n model.Node, s State) (_ State, out model.Effects
 	switch {
 	case n.Waiting() && s.Granted == q.of(n):
 		out.Enter()
-		s.Failed, s.Inquirers = false, model.NodeSet{}
+		s.Failed = false
+		s.Inquirers = model.NodeSet{}
 	case s.Failed:
 		out.SendAll(s.Inquirers, Message{Kind: Yield})
-		for arbiter := range s.Inquirers.All() {
-			s.Granted.Remove(arbiter)
-		}
+		s.Granted = s.Granted.Without(s.Inquirers)
 		s.Inquirers = model.NodeSet{}
 	}
 	return s, out
@@ -179,6 +184,7 @@ func (q quorums) enterOrYield(n model.Node, s State) (_ State, out model.Effects
 
 func (q quorums) exit(n model.Node, s State) (_ State, out model.Effects[Message]) {
 	out.SendAll(q.of(n), Message{Kind: Release})
-	s.Granted, s.Ticket = model.NodeSet{}, model.Timestamp{}
+	s.Granted = model.NodeSet{}
+	s.Ticket = model.Timestamp{}
 	return s, out
 }

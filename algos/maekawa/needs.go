@@ -7,41 +7,58 @@ import (
 	"github.com/turnstile-mc/turnstile/model"
 )
 
-func (q quorums) needs(v model.View[State, Message], n model.Node, s State) []model.Need[Message] {
-	all := q.grants(n, s.Granted, func(arbiter model.NodeID) (model.NodeID, bool) {
-		holder := v.Vars(arbiter).Holder
-		return holder.Node, !holder.Time.IsNone()
-	})
-	for i, need := range all {
-		for holder := range need.Behind.All() {
-			if theirs := v.Vars(holder); slices.ContainsFunc(slices.Collect(need.From.All()), theirs.Inquirers.Has) && v.Node(holder).Waiting() {
-				all[i].Note += " (asked by INQUIRE to give it back, which it does only after a FAILED that it has not had)"
-			}
-		}
-	}
-	return all
-}
-
-func (q quorums) needsBasic(v model.View[BasicState, Message], n model.Node, s BasicState) []model.Need[Message] {
-	return q.grants(n, s.Granted, func(arbiter model.NodeID) (model.NodeID, bool) {
-		if queue := v.Vars(arbiter).Queue; len(queue) > 0 {
-			return queue[0], true
-		}
-		return 0, false
-	})
-}
-
-// grants lists the grant of each arbiter. A node that lacks one waits for its holder, and not for the arbiter.
-func (q quorums) grants(n model.Node, granted model.NodeSet, holderAt func(model.NodeID) (model.NodeID, bool)) (all []model.Need[Message]) {
+func (q quorums) needs(v model.View[State, Message], n model.Node, s State) (all []model.Need[Message]) {
 	for arbiter := range q.of(n).All() {
-		need := model.Need[Message]{
-			What: "a grant", From: model.SetOf(arbiter), Met: granted.Has(arbiter),
-			MetBy: func(m Message) bool { return m.Kind == Grant },
-		}
-		if holder, held := holderAt(arbiter); !need.Met && held && holder != n.ID() {
-			need.Behind, need.Note = model.SetOf(holder), fmt.Sprintf("that grant has gone to node %d", holder)
+		need := grantFrom(arbiter, s.Granted)
+		holder := v.Vars(arbiter).Holder
+		if !need.Met && !holder.Time.IsNone() && holder.Node != n.ID() {
+			need = heldBy(need, holder.Node)
+			need.Note += fateOfInquiry(v, arbiter, holder.Node)
 		}
 		all = append(all, need)
 	}
 	return all
+}
+
+// fateOfInquiry says why a holder that waits has not answered the arbiter's INQUIRE, if the state shows why.
+func fateOfInquiry(v model.View[State, Message], arbiter, holder model.NodeID) string {
+	theirs := v.Vars(holder)
+	if !v.Node(holder).Waiting() || !theirs.Granted.Has(arbiter) {
+		return ""
+	}
+	if theirs.Inquirers.Has(arbiter) {
+		return " (asked by INQUIRE to give it back, which it does only after a FAILED that it has not had)"
+	}
+	onItsWay := slices.ContainsFunc(v.Link(arbiter, holder), func(m Message) bool { return m.Kind == Inquire })
+	if v.Vars(arbiter).Inquired && !onItsWay {
+		// The state does not show whether the INQUIRE came before the GRANT or was lost.
+		return " (which ignored or never got the one INQUIRE that asks for it back)"
+	}
+	return ""
+}
+
+func (q quorums) needsBasic(v model.View[BasicState, Message], n model.Node, s BasicState) (all []model.Need[Message]) {
+	for arbiter := range q.of(n).All() {
+		need := grantFrom(arbiter, s.Granted)
+		queue := v.Vars(arbiter).Queue
+		if !need.Met && len(queue) > 0 && queue[0] != n.ID() {
+			need = heldBy(need, queue[0])
+		}
+		all = append(all, need)
+	}
+	return all
+}
+
+func grantFrom(arbiter model.NodeID, granted model.NodeSet) model.Need[Message] {
+	return model.Need[Message]{
+		What: "a grant", From: model.SetOf(arbiter), Met: granted.Has(arbiter),
+		MetBy: func(m Message) bool { return m.Kind == Grant },
+	}
+}
+
+// heldBy makes a node wait for the holder of a grant, and not for its arbiter.
+func heldBy(need model.Need[Message], holder model.NodeID) model.Need[Message] {
+	need.Behind = model.SetOf(holder)
+	need.Note = fmt.Sprintf("that grant has gone to node %d", holder)
+	return need
 }

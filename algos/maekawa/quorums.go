@@ -23,11 +23,11 @@ func rowAndColumn(id, nodes model.NodeID) (quorum model.NodeSet) {
 	for width*width < nodes {
 		width++
 	}
-	for i := range width {
-		for _, member := range [...]model.NodeID{id - id%width + i, i*width + id%width} {
-			if member < nodes {
-				quorum.Add(member)
-			}
+	for member := range nodes {
+		sameRow := member/width == id/width
+		sameColumn := member%width == id%width
+		if sameRow || sameColumn {
+			quorum.Add(member)
 		}
 	}
 	return quorum
@@ -56,8 +56,4 @@ func (q quorums) accepts(t model.Topology) error {
 	return model.NeedsComplete(t)
 }
 
-func intersect(a, b model.NodeSet) bool {
-	union := a
-	union.AddAll(b)
-	return union.Len() < a.Len()+b.Len()
-}
+func intersect(a, b model.NodeSet) bool { return a.Without(b) != a }

@@ -2,6 +2,7 @@
 //
 // The Last pointers form a tree whose root is the tail of the queue. A request climbs to the root, and every node that it
 // passes points at its originator, which is the new root. The Next pointers are the queue that the token follows.
+// The token starts at node 0, and the invariant one-token says that at most one is held or in flight.
 //
 // It needs a complete graph and reliable links, which may reorder. An entry costs from 0 to n messages.
 package naimitrehel
@@ -113,13 +114,14 @@ func settle(n model.Node, s State) (_ State, out model.Effects[Message]) {
 func exit(_ model.Node, s State) (_ State, out model.Effects[Message]) {
 	if s.Next != None {
 		out.Send(model.NodeID(s.Next), Message{Kind: Token})
-		s.Token, s.Next = false, None
+		s.Token = false
+		s.Next = None
 	}
 	return s, out
 }
 
 func oneToken(v model.View[State, Message]) error {
-	held, sent := 0, 0
+	var held, sent int
 	for _, s := range v.Nodes() {
 		if s.Token {
 			held++

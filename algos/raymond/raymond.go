@@ -2,6 +2,7 @@
 //
 // Each node points along the spanning tree towards the token, and queues the neighbours that have asked for it. It asks
 // once on behalf of them all, so a node knows nothing beyond its neighbours.
+// The token starts at node 0, and the invariant one-token says that at most one is held or in flight.
 //
 // It needs reliable links, which may reorder, on any topology. An entry costs at most twice the tree's diameter.
 package raymond
@@ -66,7 +67,9 @@ func receive(n model.Node, s State, from model.NodeID, m Message) (_ State, out 
 // settle is the paper's ASSIGN_PRIVILEGE and then its MAKE_REQUEST.
 func settle(n model.Node, s State) (_ State, out model.Effects[Message]) {
 	if s.Holder == n.ID() && !n.Inside() && len(s.Queue) > 0 {
-		s.Holder, s.Queue, s.Asked = s.Queue[0], s.Queue[1:], false
+		s.Holder = s.Queue[0]
+		s.Queue = s.Queue[1:]
+		s.Asked = false
 		if s.Holder == n.ID() {
 			out.Enter()
 		} else {
@@ -81,7 +84,7 @@ func settle(n model.Node, s State) (_ State, out model.Effects[Message]) {
 }
 
 func oneToken(v model.View[State, Message]) error {
-	held, sent := 0, 0
+	var held, sent int
 	for n, s := range v.Nodes() {
 		if s.Holder == n.ID() {
 			held++

@@ -4,7 +4,8 @@
 // The remaining replies may come during a later request, so a node counts how many each peer owes it, and one REPLY
 // can answer several requests.
 //
-// It needs a complete graph and reliable links, which may reorder. An entry costs at most 2(n−1) messages.
+// It needs a complete graph and reliable links, which may reorder. An entry costs at most 2(n−1) messages. The model
+// leaves out crashes.
 package raymondk
 
 import (
@@ -52,8 +53,10 @@ func Spec(k int) model.Spec[State, Message] {
 		Capacity: k,
 		Promises: []string{"mutex", "no-deadlock", "no-starvation"},
 		Accepts:  model.NeedsComplete,
-		Init: func(n model.Node) (_ State, out model.Effects[Message]) {
-			return State{Owed: make([]int, n.Topology().Size()), Deferred: make([]int, n.Topology().Size())}, out
+		Init: func(n model.Node) (s State, out model.Effects[Message]) {
+			s.Owed = make([]int, n.Topology().Size())
+			s.Deferred = make([]int, n.Topology().Size())
+			return s, out
 		},
 		Request: request,
 		Receive: receive,
@@ -65,23 +68,11 @@ func Spec(k int) model.Spec[State, Message] {
 		},
 		Exit: exit,
 		Needs: func(_ model.View[State, Message], n model.Node, s State) []model.Need[Message] {
-			if debtors(s).Len() < k {
-				return []model.Need[Message]{{What: "enough replies", From: n.Peers().Without(debtors(s)), Met: true}}
-			}
-			return []model.Need[Message]{{
-				What: "more replies", From: debtors(s), Note: fmt.Sprintf("it can do without those of %d of them", k-1),
-				MetBy: func(m Message) bool { return m.Kind == Reply },
-			}}
+			return needs(n, s, k)
 		},
-		Reachable: map[string]func(model.View[State, Message]) bool{"fills-up": func(v model.View[State, Message]) bool {
-			inside := 0
-			for n := range v.Nodes() {
-				if n.Inside() {
-					inside++
-				}
-			}
-			return inside == k
-		}},
+		Reachable: map[string]func(model.View[State, Message]) bool{
+			"fills-up": func(v model.View[State, Message]) bool { return countInside(v) == k },
+		},
 	}
 }
 
@@ -102,7 +93,8 @@ func request(n model.Node, s State) (_ State, out model.Effects[Message]) {
 
 func receive(n model.Node, s State, from model.NodeID, m Message) (_ State, out model.Effects[Message]) {
 	s.Clock.Witness(m.Time)
-	mine, theirs := model.Priority{Time: s.Ticket, Node: n.ID()}, model.Priority{Time: m.Time, Node: from}
+	mine := model.Priority{Time: s.Ticket, Node: n.ID()}
+	theirs := model.Priority{Time: m.Time, Node: from}
 	switch {
 	case m.Kind == Reply:
 		s.Owed[from] -= m.Count
@@ -123,6 +115,15 @@ func exit(_ model.Node, s State) (_ State, out model.Effects[Message]) {
 	clear(s.Deferred)
 	s.Ticket = model.Timestamp{}
 	return s, out
+}
+
+func countInside(v model.View[State, Message]) (inside int) {
+	for n := range v.Nodes() {
+		if n.Inside() {
+			inside++
+		}
+	}
+	return inside
 }
 
 // debtors returns the peers that owe this node a reply. As far as it knows, each of them may be inside.

@@ -6,11 +6,13 @@ import "github.com/turnstile-mc/turnstile/model"
 const read = "READ"
 
 // ReadersWritersSpec returns the form for readers and writers. A reader asks with READ in place of REQUEST, and never
-// defers its reply to another reader. Any pair with a writer in it follows the usual rule.
+// defers its reply to another reader. Any pair with a writer in it follows the usual rule. A reader cannot upgrade
+// to writing.
 func ReadersWritersSpec() model.Spec[State, Message] {
 	spec := Spec()
 	spec.Summary = "Ricart–Agrawala for readers and writers: a reader never defers another reader"
-	spec.Shared, spec.Ticket = true, nil
+	spec.Shared = true
+	spec.Ticket = nil
 	spec.Promises = []string{"mutex", "no-deadlock", "no-starvation"}
 	spec.Request = func(n model.Node, s State) (State, model.Effects[Message]) {
 		if n.Shared() {

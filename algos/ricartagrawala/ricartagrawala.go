@@ -74,7 +74,8 @@ func receive(n model.Node, s State, from model.NodeID, m Message) (_ State, out 
 	switch m.Kind {
 	case Request:
 		s.Clock.Witness(m.Time)
-		mine, theirs := model.Priority{Time: s.Ticket, Node: n.ID()}, model.Priority{Time: m.Time, Node: from}
+		mine := model.Priority{Time: s.Ticket, Node: n.ID()}
+		theirs := model.Priority{Time: m.Time, Node: from}
 		if n.Inside() || n.Waiting() && mine.Before(theirs) {
 			s.Deferred.Add(from)
 		} else {
@@ -91,6 +92,7 @@ func receive(n model.Node, s State, from model.NodeID, m Message) (_ State, out 
 
 func exit(_ model.Node, s State) (_ State, out model.Effects[Message]) {
 	out.SendAll(s.Deferred, Message{Kind: Reply})
-	s.Deferred, s.Ticket = model.NodeSet{}, model.Timestamp{}
+	s.Deferred = model.NodeSet{}
+	s.Ticket = model.Timestamp{}
 	return s, out
 }

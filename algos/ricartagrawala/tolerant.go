@@ -11,13 +11,15 @@ type Failures struct {
 type TolerantState = model.Extended[State, Failures]
 
 // TolerantSpec returns the form that outlives crashes: a node stops waiting for a peer once it learns that the peer is
-// down. It relies on a failure detector that is never wrong, and on no node coming back.
+// down. It relies on a failure detector that is never wrong, and on no node coming back: one that restarts forgets whom
+// it has deferred, and they wait for ever.
 func TolerantSpec() model.Spec[TolerantState, Message] {
 	spec := model.Extend[Failures](Spec())
 	spec.Summary = "Ricart–Agrawala that stops waiting for a peer once it learns of its crash"
 	spec.Rule = "every peer has replied to its request, or is known to be down"
 	spec.Request = func(n model.Node, s TolerantState) (_ TolerantState, out model.Effects[Message]) {
-		s.Base, out = ask(s.Base, n.Peers().Without(s.Extra.Down), Request)
+		alive := n.Peers().Without(s.Extra.Down)
+		s.Base, out = ask(s.Base, alive, Request)
 		return s, out
 	}
 	spec.Down = func(_ model.Node, s TolerantState, peer model.NodeID) (_ TolerantState, out model.Effects[Message]) {

@@ -7,11 +7,18 @@
 //
 // It needs reliable FIFO links, as a TCP connection gives, clocks that run at one rate, and no pause. A slow message
 // can cost a client its session. With a MaxDelay of 1 none does, and every request is served.
+//
+// etcd's Go client (3.7.5) does not give up first. It counts the whole session from the answer to a heartbeat, and looks
+// at that deadline once a second. The parameter from-answer models that, and breaks mutex with no fault.
+//
+// The one server stands for a service that keeps consensus, with no stale reads. It lists the entries and sets the watch
+// in one step, where ZooKeeper takes two calls. Each request has a session of its own, and a client never reconnects, so
+// a lost GONE is never made good. The application is taken to stop when its session fails, which the recipes leave to
+// it. Heartbeats are not numbered, since they travel over TCP, so a duplicated message breaks the model.
 package sessionqueue
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/turnstile-mc/turnstile/model"
 )
@@ -81,8 +88,14 @@ func (m Message) String() string {
 }
 
 // Spec returns the algorithm.
-func Spec() model.Spec[State, Message] {
-	return model.Spec[State, Message]{
+func Spec() model.Spec[State, Message] { return SpecWith(model.Parameters{}) }
+
+// SpecWith is [Spec] for [model.DefineWith].
+func SpecWith(p model.Parameters) model.Spec[State, Message] {
+	c := client{
+		fromAnswer: p.Bool("from-answer", false, "a client counts its whole session from the last answer, as etcd's does"),
+	}
+	spec := model.Spec[State, Message]{
 		Summary:  "ZooKeeper's and etcd's lock: a numbered entry in a session, and a watch on the one before",
 		Rule:     "the server has said that its entry is the first, and its heartbeats are being answered",
 		Needs:    needs,
@@ -90,20 +103,21 @@ func Spec() model.Spec[State, Message] {
 		Promises: []string{"mutex", "no-deadlock", "no-starvation", "fifo-fairness", "fencing"},
 		Accepts:  model.NeedsComplete,
 		Init:     func(model.Node) (s State, out model.Effects[Message]) { return s, out },
-		Request: func(_ model.Node, s State) (State, model.Effects[Message]) {
-			s.Clock.Tick()
-			s.Session = s.Clock.Now()
-			return beat(s, Create)
-		},
+		Request:  c.request,
 		Receive: func(n model.Node, s State, from model.NodeID, m Message) (State, model.Effects[Message]) {
 			if n.IsServer() {
 				return serve(s, from, m)
 			}
-			return hear(n, s, m)
+			return c.hear(n, s, m)
 		},
-		Timeout: timeout,
-		Exit:    closeSession,
-		Cancel:  closeSession,
+		Timeout: func(n model.Node, s State, timer string) (State, model.Effects[Message]) {
+			if n.IsServer() {
+				return expire(s, timer)
+			}
+			return c.timeout(n, s, timer)
+		},
+		Exit:   c.closeSession,
+		Cancel: c.closeSession,
 		Recover: func(_ model.Node, s State) (_ State, out model.Effects[Message]) {
 			for _, entry := range s.Queue {
 				out.SetTimer(sessionTimer(entry.Client), sessionTicks)
@@ -112,94 +126,8 @@ func Spec() model.Spec[State, Message] {
 		},
 		Token: func(_ model.Node, s State) model.Timestamp { return s.Number },
 	}
+	if c.fromAnswer {
+		spec.Rule = "the server has said that its entry is the first, and a whole session has not passed since the last answer"
+	}
+	return spec
 }
-
-func beat(s State, kind Kind) (_ State, out model.Effects[Message]) {
-	s.Unanswered = true
-	out.Send(server, Message{Kind: kind, Session: s.Session})
-	out.SetTimer("heartbeat", heartbeatTicks)
-	return s, out
-}
-
-func hear(n model.Node, s State, m Message) (_ State, out model.Effects[Message]) {
-	if !m.Session.Equal(s.Session) {
-		return s, out
-	}
-	if s.Number.IsNone() && !m.Number.IsNone() {
-		s.Number, s.Unanswered = m.Number, false
-	}
-	switch {
-	case m.Kind == Pong:
-		s.Unanswered = false
-	case m.Kind == Gone:
-		out.Send(server, Message{Kind: Look, Session: s.Session})
-	case m.Kind == First && n.Waiting():
-		out.Enter()
-	}
-	return s, out
-}
-
-func timeout(n model.Node, s State, timer string) (_ State, out model.Effects[Message]) {
-	if n.IsServer() {
-		return remove(s, slices.IndexFunc(s.Queue, func(e Entry) bool { return sessionTimer(e.Client) == timer }))
-	}
-	if !s.Unanswered {
-		return beat(s, Ping)
-	}
-	if s, out = closeSession(n, s); n.Inside() {
-		out.Revoke()
-	} else {
-		out.Refuse()
-	}
-	return s, out
-}
-
-func closeSession(_ model.Node, s State) (_ State, out model.Effects[Message]) {
-	out.Send(server, Message{Kind: Close, Session: s.Session})
-	out.StopTimer("heartbeat")
-	return forgetSession(s), out
-}
-
-func forgetSession(s State) State {
-	s.Session, s.Number, s.Unanswered = model.Timestamp{}, model.Timestamp{}, false
-	return s
-}
-
-func serve(s State, client model.NodeID, m Message) (_ State, out model.Effects[Message]) {
-	at := slices.IndexFunc(s.Queue, func(e Entry) bool { return e.Client == client })
-	if m.Kind == Create && (at < 0 || s.Queue[at].Session.Before(m.Session)) {
-		if at >= 0 { // The client has left its earlier session.
-			s, out = remove(s, at)
-		}
-		s.Counter.Tick()
-		at, s.Queue = len(s.Queue), append(s.Queue, Entry{Client: client, Session: m.Session, Number: s.Counter.Now()})
-		out.SetTimer(sessionTimer(client), sessionTicks)
-	}
-	switch {
-	case at < 0 || !s.Queue[at].Session.Equal(m.Session): // The session has expired.
-	case m.Kind == Close:
-		return remove(s, at)
-	case m.Kind == Ping:
-		out.SetTimer(sessionTimer(client), sessionTicks)
-		out.Send(client, Message{Kind: Pong, Session: m.Session})
-	case at == 0:
-		out.Send(client, Message{Kind: First, Session: m.Session, Number: s.Queue[at].Number})
-	default:
-		s.Queue[at].Watches = s.Queue[at-1].Number
-		out.Send(client, Message{Kind: Behind, Session: m.Session, Number: s.Queue[at].Number})
-	}
-	return s, out
-}
-
-// remove ends the session of an entry, and tells the client that watches it.
-func remove(s State, at int) (_ State, out model.Effects[Message]) {
-	out.StopTimer(sessionTimer(s.Queue[at].Client))
-	if next := at + 1; next < len(s.Queue) && s.Queue[next].Watches.Equal(s.Queue[at].Number) {
-		s.Queue[next].Watches = model.Timestamp{}
-		out.Send(s.Queue[next].Client, Message{Kind: Gone, Session: s.Queue[next].Session})
-	}
-	s.Queue = slices.Delete(s.Queue, at, at+1)
-	return s, out
-}
-
-func sessionTimer(client model.NodeID) string { return fmt.Sprint("session of ", client) }

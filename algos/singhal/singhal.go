@@ -1,7 +1,8 @@
 // Package singhal is Singhal's dynamic information-structure algorithm (1992).
 //
 // It is Ricart–Agrawala in which a node asks only those that it has let go first since it last asked them. Of any two
-// nodes, one must always ask the other: the invariant request-sets. A node that asks often soon has few to ask.
+// nodes, one must always ask the other: the invariant request-sets. At first each asks those with lower ids. A node
+// that asks often soon has few to ask.
 //
 // It needs a complete graph and reliable links, which may reorder. An entry costs from 0 to 2(n−1) messages. Requests
 // are served neither in order of arrival nor in timestamp order.
@@ -71,7 +72,8 @@ func request(_ model.Node, s State) (_ State, out model.Effects[Message]) {
 
 func receive(n model.Node, s State, from model.NodeID, m Message) (_ State, out model.Effects[Message]) {
 	s.Clock.Witness(m.Time)
-	mine, theirs := model.Priority{Time: s.Ticket, Node: n.ID()}, model.Priority{Time: m.Time, Node: from}
+	mine := model.Priority{Time: s.Ticket, Node: n.ID()}
+	theirs := model.Priority{Time: m.Time, Node: from}
 	switch {
 	case m.Kind == Reply:
 		s.Ask.Remove(from)
@@ -97,7 +99,8 @@ func settle(n model.Node, s State) (_ State, out model.Effects[Message]) {
 func exit(_ model.Node, s State) (_ State, out model.Effects[Message]) {
 	out.SendAll(s.Inform, Message{Kind: Reply, Time: s.Clock.Now()})
 	s.Ask.AddAll(s.Inform)
-	s.Inform, s.Ticket = model.NodeSet{}, model.Timestamp{}
+	s.Inform = model.NodeSet{}
+	s.Ticket = model.Timestamp{}
 	return s, out
 }
 

@@ -2,6 +2,7 @@
 //
 // A node without the token sends a numbered request to every peer. The token carries the number of each node's next
 // request to serve, which tells a new request from a stale one, and a queue of the nodes that it is to visit.
+// The token starts at node 0, and the invariant one-token says that at most one is held or in flight.
 //
 // It needs a complete graph and reliable links, which may reorder. An entry costs 0 or n messages.
 //
@@ -11,7 +12,6 @@ package suzukikasami
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/turnstile-mc/turnstile/model"
 )
@@ -66,8 +66,11 @@ func Spec() model.Spec[State, Message] {
 
 func start(n model.Node) (s State, out model.Effects[Message]) {
 	s.Requested = make([]model.Clock, n.Topology().Size())
-	if s.Token = n.ID() == 0; s.Token {
-		s.Due = slices.Repeat([]model.Timestamp{next(s.Requested[0])}, len(s.Requested))
+	if n.ID() == 0 {
+		s.Token = true
+		for _, number := range s.Requested {
+			s.Due = append(s.Due, next(number))
+		}
 	}
 	return s, out
 }
@@ -85,7 +88,9 @@ func receive(_ model.Node, s State, from model.NodeID, m Message) (_ State, out 
 	case Request:
 		s.Requested[from].Witness(m.Number)
 	case Token:
-		s.Token, s.Due, s.Queue = true, m.Due, m.Queue
+		s.Token = true
+		s.Due = m.Due
+		s.Queue = m.Queue
 	}
 	return s, out
 }
@@ -110,19 +115,22 @@ func useToken(n model.Node, s State) (_ State, out model.Effects[Message]) {
 	}
 	queued := model.SetOf(s.Queue...)
 	for peer := range n.Peers().All() {
-		if !queued.Has(peer) && s.Requested[peer].Now().Equal(s.Due[peer]) {
+		unserved := s.Requested[peer].Now().Equal(s.Due[peer])
+		if unserved && !queued.Has(peer) {
 			s.Queue = append(s.Queue, peer)
 		}
 	}
 	if len(s.Queue) > 0 {
 		out.Send(s.Queue[0], Message{Kind: Token, Due: s.Due, Queue: s.Queue[1:]})
-		s.Token, s.Due, s.Queue = false, nil, nil
+		s.Token = false
+		s.Due = nil
+		s.Queue = nil
 	}
 	return s, out
 }
 
 func oneToken(v model.View[State, Message]) error {
-	held, sent := 0, 0
+	var held, sent int
 	for _, s := range v.Nodes() {
 		if s.Token {
 			held++

@@ -7,7 +7,8 @@ type EndlessState struct {
 	Token Position // at which I hold it
 }
 
-// EndlessSpec returns the form in which the token never rests, and nobody has to ask for it.
+// EndlessSpec returns the form in which the token never rests, and nobody has to ask for it. It is cheap under heavy
+// load, and wasteful under light load.
 func EndlessSpec() model.Spec[EndlessState, Message] {
 	return model.Spec[EndlessState, Message]{
 		Summary: "a token circles the ring for ever; a node that waits keeps it to enter",
@@ -15,12 +16,13 @@ func EndlessSpec() model.Spec[EndlessState, Message] {
 		Needs:   needsToken(func(s EndlessState) Position { return s.Token }),
 		Init:    launch,
 		Request: func(_ model.Node, s EndlessState) (_ EndlessState, out model.Effects[Message]) { return s, out },
-		Receive: func(n model.Node, _ EndlessState, _ model.NodeID, m Message) (_ EndlessState, out model.Effects[Message]) {
+		Receive: func(n model.Node, s EndlessState, _ model.NodeID, m Message) (_ EndlessState, out model.Effects[Message]) {
+			s.Token = m.To
 			if !n.Waiting() {
-				return passOn(n, EndlessState{Token: m.To})
+				return passOn(n, s)
 			}
 			out.Enter()
-			return EndlessState{Token: m.To}, out
+			return s, out
 		},
 		Exit: passOn,
 		Invariants: map[string]func(model.View[EndlessState, Message]) error{

@@ -15,7 +15,8 @@ type OnDemandState struct {
 	BlackRight []Position // those of mine whose right link is black, in order
 }
 
-// OnDemandSpec returns the form in which the token rests until a request, travelling left, comes to fetch it.
+// OnDemandSpec returns the form in which the token rests until a request, travelling left, comes to fetch it. Its
+// invariant no-crossing says that the token and a request never pass each other between two positions.
 func OnDemandSpec() model.Spec[OnDemandState, Message] {
 	return model.Spec[OnDemandState, Message]{
 		Summary: "requests go left round the ring, and fetch a resting token to the right",
@@ -40,7 +41,8 @@ func OnDemandSpec() model.Spec[OnDemandState, Message] {
 
 func request(n model.Node, s OnDemandState) (_ OnDemandState, out model.Effects[Message]) {
 	if s.Token == None {
-		return ask(n, s, Position(n.Topology().Ring().Home(n.ID())))
+		home := n.Topology().Ring().Home(n.ID())
+		return ask(n, s, Position(home))
 	}
 	return s, out
 }
@@ -56,32 +58,38 @@ func ask(n model.Node, s OnDemandState, p Position) (_ OnDemandState, out model.
 func receive(n model.Node, s OnDemandState, _ model.NodeID, m Message) (_ OnDemandState, out model.Effects[Message]) {
 	switch m.Kind {
 	case Request:
-		if s.BlackRight = blacken(s.BlackRight, m.To); s.Token != m.To {
+		s.BlackRight = blacken(s.BlackRight, m.To)
+		if s.Token != m.To {
 			return ask(n, s, m.To)
 		}
 	case Token:
-		s.Token, s.BlackLeft = m.To, whiten(s.BlackLeft, m.To)
+		s.Token = m.To
+		s.BlackLeft = whiten(s.BlackLeft, m.To)
 	}
 	return s, out
 }
 
 func useToken(n model.Node, s OnDemandState) (_ OnDemandState, out model.Effects[Message]) {
+	if s.Token == None || n.Inside() {
+		return s, out
+	}
 	switch {
-	case s.Token == None || n.Inside():
 	case n.Waiting():
 		out.Enter()
 	case slices.Contains(s.BlackRight, s.Token):
 		send(n, &out, Token, s.Token)
-		s.Token, s.BlackRight = None, whiten(s.BlackRight, s.Token)
+		s.BlackRight = whiten(s.BlackRight, s.Token)
+		s.Token = None
 	}
 	return s, out
 }
 
 func blacken(black []Position, p Position) []Position {
-	if at, found := slices.BinarySearch(black, p); !found {
-		return slices.Insert(black, at, p)
+	at, found := slices.BinarySearch(black, p)
+	if found {
+		return black
 	}
-	return black
+	return slices.Insert(black, at, p)
 }
 
 func whiten(black []Position, p Position) []Position {

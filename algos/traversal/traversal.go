@@ -1,7 +1,8 @@
 // Package traversal passes a token round the virtual ring, in the two forms of Santoro's Design and Analysis of
 // Distributed Algorithms (2007): [EndlessSpec] and [OnDemandSpec].
 //
-// Only the holder of the token enters, and the token only moves right, so it reaches every node in turn.
+// The token starts at node 0. Only its holder enters, and it only moves right, so it reaches every node in turn. The
+// invariant one-token says that at most one is held or in flight.
 //
 // Both need reliable links, on any topology. On a ring of n′ positions, an entry costs at most 2(n′−1) messages on
 // demand. The endless token costs 1 when every node of a cycle waits, and has no upper limit.
@@ -58,7 +59,8 @@ func oneToken[S any](heldAt func(S) Position) func(model.View[S, Message]) error
 	return func(v model.View[S, Message]) error {
 		var at []Position
 		for _, s := range v.Nodes() {
-			if p := heldAt(s); p != None {
+			p := heldAt(s)
+			if p != None {
 				at = append(at, p)
 			}
 		}
