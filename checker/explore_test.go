@@ -66,6 +66,9 @@ func (r row) scope(t *testing.T) schedules.Scope {
 		if !known {
 			t.Fatalf("no scope has the field %q", flag)
 		}
+		if field.Switch {
+			text = "true"
+		}
 		if err := field.Set((*scope.Scope)(&s), text); err != nil {
 			t.Fatal(err)
 		}

@@ -147,7 +147,7 @@ func TestLadderGivesUpOnARungAndSaysSo(t *testing.T) {
 func TestLadderStoppedByTheCallerIsInconclusive(t *testing.T) {
 	config := checker.Config{Properties: []string{"timestamp-order"}, Limits: checker.Limits{MaxStates: 200}}
 	result := check(t, builtIn(t, "ricart-agrawala"), config).Properties[0]
-	if mustSay(t, result.Reason, "3 nodes × 1 request", "holds on the rungs below"); result.Verdict != checker.Inconclusive {
+	if mustSay(t, result.Reason, "3 nodes × 1 request", "It holds with 2 nodes × 2 requests."); result.Verdict != checker.Inconclusive {
 		t.Errorf("%+v", result)
 	}
 }

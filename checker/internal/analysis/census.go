@@ -57,7 +57,7 @@ func kindName(g *graph.Graph, m successor.Move) string {
 	if m.About().Message {
 		return name + " " + g.Tables.System.Message(g.Tables.Message(m.Message())).Kind()
 	}
-	if m.About().Kind == scope.Action || m.About().Kind == scope.Timeout {
+	if m.About().Acts || m.About().Fires {
 		return name + " " + g.Tables.Name(m.Argument)
 	}
 	return name

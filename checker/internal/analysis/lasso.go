@@ -16,21 +16,23 @@ import (
 // An obligation is something that a weakly fair run does not put off for ever: an exit, an action, a tick, a timeout, a delivery on a FIFO link, or the
 // delivery of one value on a link that reorders.
 type obligation struct {
-	kind       scope.Kind
+	kind       *scope.Description
 	node, from uint8
 	argument   uint32
 }
 
 func obligationOf(g *graph.Graph, m *successor.Move) obligation {
-	if m.About().Kind == scope.Deliver && g.Scope.Network == scope.FIFO {
-		return obligation{m.About().Kind, m.Node, m.From, 0}
-	}
-	if m.About().Kind == scope.Deliver && g.Gap > 0 {
+	o := obligation{m.About(), m.Node, m.From, m.Argument}
+	switch {
+	case !o.kind.Delivers:
+	case g.Scope.Network == scope.FIFO:
+		o.argument = 0
+	case g.Gap > 0:
 		// Capping renames times without any fixed rule, so messages that differ only in them share an obligation. That lets
 		// some unfair cycles pass as fair, and the executor rejects those.
-		return obligation{scope.Deliver, m.Node, m.From, uint32(g.Tables.MessageID(g.Tables.Message(m.Message()).Untimed()))}
+		o.argument = uint32(g.Tables.MessageID(g.Tables.Message(m.Message()).Untimed()))
 	}
-	return obligation{m.About().Kind, m.Node, m.From, m.Argument}
+	return o
 }
 
 // obligations lists what is due in the state that x has just expanded.
@@ -52,9 +54,13 @@ func does(g *graph.Graph, m *successor.Move, d obligation) bool {
 	if obligationOf(g, m) == d {
 		return true
 	}
+	if !d.kind.Delivers || g.Scope.Network == scope.FIFO || g.Gap > 0 {
+		return false
+	}
 	message := tables.MessageID(d.argument)
-	return d.kind == scope.Deliver && g.Scope.Network == scope.Reorder && g.Gap == 0 &&
-		(m.Has(successor.Shifted) && g.Tables.Message(message).Timed() || m.About().Kind == scope.Tick && g.Tables.Age(message) < g.Scope.MaxDelay)
+	shifts := m.Has(successor.Shifted) && g.Tables.Message(message).Timed()
+	ages := m.About().Global && g.Tables.Age(message) < g.Scope.MaxDelay
+	return shifts || ages
 }
 
 // fair reports whether a tour of all of the latest component is fair: each obligation is somewhere done, or somewhere not
@@ -81,25 +87,22 @@ func (c *components) fair(members []uint32) bool {
 }
 
 // starvingRegions lists the parts of the graph in which a request waits and is not served: one for each node. With
-// bounded requests, no cycle has a request or an entry, so one region does for all.
+// bounded requests, no cycle has a request or an entry, so one region does for all. A partition heals in the end, so no
+// region has a loss.
 func starvingRegions(g *graph.Graph) (regions []region) {
+	healed := func(m *successor.Move) bool { return !m.About().Loses }
 	if g.Scope.Requests != scope.Unbounded {
 		return []region{{
-			admits: func(state []uint64) bool {
-				var flags tables.LocalID
-				for node := range g.Scope.Nodes {
-					flags |= g.Local(state, node)
-				}
-				return flags&tables.Waits != 0
-			},
-			follows: func(m *successor.Move) bool { return !m.Has(successor.Entered) },
+			admits:  g.Waits,
+			follows: func(m *successor.Move) bool { return healed(m) && !m.Has(successor.Entered) },
 		}}
 	}
 	for i := range g.Scope.Nodes {
 		regions = append(regions, region{
 			admits: func(state []uint64) bool { return g.Local(state, i)&tables.Waits != 0 },
 			follows: func(m *successor.Move) bool {
-				return int(m.Node) != i || !m.Has(successor.Entered) && g.Tables.Effect(m.Effect).Refusals == 0
+				serves := int(m.Node) == i && (m.Has(successor.Entered) || g.Tables.Effect(m.Effect).Refusals > 0)
+				return healed(m) && !serves
 			},
 		})
 	}

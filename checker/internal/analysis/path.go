@@ -158,20 +158,28 @@ type partial struct {
 	last        []successor.ExplainedMove
 	index       uint32
 	recorder    recorder
+	losses      int // the crashes and restarts that lose what was sent, which a story should have only where it needs them
 	overtakings int
 	clutter     int // the messages in flight, summed over the steps: less if each is delivered soon after it is sent
 }
 
 func clearer(a, b *partial) int {
-	return cmp.Or(cmp.Compare(a.overtakings, b.overtakings), cmp.Compare(a.clutter, b.clutter))
+	return cmp.Or(cmp.Compare(a.losses, b.losses), cmp.Compare(a.overtakings, b.overtakings), cmp.Compare(a.clutter, b.clutter))
 }
 
 func (p *partial) extend(g *graph.Graph, moves []successor.ExplainedMove, target uint32) *partial {
-	longer := &partial{p, moves, target, p.recorder, p.overtakings, p.clutter}
+	longer := new(*p)
+	longer.before = p
+	longer.last = moves
+	longer.index = target
 	longer.recorder.inFlight = slices.Clone(p.recorder.inFlight)
 	for _, m := range moves {
-		if _, overtakes := longer.recorder.record(g, m, nil); overtakes {
+		_, overtakes := longer.recorder.record(g, m, nil)
+		if overtakes {
 			longer.overtakings++
+		}
+		if m.Has(successor.LosesSent) {
+			longer.losses++
 		}
 		longer.clutter += len(longer.recorder.inFlight)
 	}

@@ -52,11 +52,14 @@ func (r *recorder) record(g *graph.Graph, step successor.ExplainedMove, posted f
 		at := slices.IndexFunc(r.inFlight, func(p posting) bool {
 			return onLink(p) && p.marked == marked && p.message == message && p.age == age
 		})
-		serial, overtakes = r.inFlight[at].serial, about.Kind != scope.Lose && slices.ContainsFunc(r.inFlight[:at], onLink)
-		if about.Kind != scope.Duplicate {
+		serial = r.inFlight[at].serial
+		overtakes = about.Delivers && slices.ContainsFunc(r.inFlight[:at], onLink)
+		if !about.Copies {
 			r.inFlight = slices.Delete(r.inFlight, at, at+1)
 		}
-	case about.Kind == scope.Tick:
+	case step.Has(successor.LosesSent):
+		r.inFlight = slices.DeleteFunc(r.inFlight, func(p posting) bool { return p.from == step.Node && p.to != step.Node })
+	case about.Global:
 		for i := range r.inFlight {
 			r.inFlight[i].age = min(r.inFlight[i].age+1, g.Scope.MaxDelay)
 		}
@@ -69,7 +72,8 @@ func (r *recorder) record(g *graph.Graph, step successor.ExplainedMove, posted f
 func (r *recorder) post(g *graph.Graph, m successor.Move, posted func(from, to int)) {
 	for _, send := range g.Tables.Effect(m.Effect).Sends {
 		r.inFlight = append(r.inFlight, posting{m.Node, send.To, m.Has(successor.Watches), g.Tables.Message(send.Message), 0, r.sent})
-		if r.sent++; posted != nil {
+		r.sent++
+		if posted != nil {
 			posted(r.realID(m.Node), r.realID(send.To))
 		}
 	}
@@ -81,7 +85,8 @@ func (r *recorder) rename(g *graph.Graph, how successor.Renaming) {
 	}
 	for i := range r.inFlight {
 		p := &r.inFlight[i]
-		if p.message = p.message.Shift(-int64(how.Shift)).Retime(g.Tables.Replacer(how.Capped)); how.Nodes != 0 {
+		p.message = p.message.Shift(-int64(how.Shift)).Retime(g.Tables.Replacer(how.Capped))
+		if how.Nodes != 0 {
 			p.message = g.Tables.RenameMessage(p.message, how.Nodes)
 			p.from, p.to = uint8(how.Nodes.At(int(p.from))), uint8(how.Nodes.At(int(p.to)))
 		}
@@ -104,16 +109,21 @@ func trace(g *graph.Graph, run []successor.ExplainedMove) []scope.Step {
 	r.start(g, posted)
 	steps := make([]scope.Step, len(run))
 	for i, step := range run {
-		kind, node, from := step.About().Kind, r.realID(step.Node), r.realID(step.From)
-		steps[i] = scope.Step{Kind: kind, Node: node, Shared: kind == scope.Request && step.Argument == 1}
-		switch serial, _ := r.record(g, step, posted); {
-		case step.About().Message:
-			steps[i].From, steps[i].Send = from, ordinals[serial]
-		case kind == scope.Action:
+		about := step.About()
+		steps[i] = scope.Step{Kind: about.Kind, Node: r.realID(step.Node), LosesSent: step.Has(successor.LosesSent)}
+		from := r.realID(step.From) // Recording the step may rename the nodes.
+		serial, _ := r.record(g, step, posted)
+		switch {
+		case about.Message:
+			steps[i].From = from
+			steps[i].Send = ordinals[serial]
+		case about.Asks:
+			steps[i].Shared = step.Argument == 1
+		case about.Acts:
 			steps[i].Action = g.Tables.Name(step.Argument)
-		case kind == scope.Timeout:
+		case about.Fires:
 			steps[i].Timer = g.Tables.Name(step.Argument)
-		case kind == scope.Tick:
+		case about.Global:
 			steps[i].Node = 0
 		}
 	}

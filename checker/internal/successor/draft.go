@@ -6,6 +6,19 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 )
 
+// This file is the first stage of an expansion, which lists the steps that are possible. A draft is such a step with its
+// question to the tables, but as yet no answer.
+
+// drafts holds the questions of the last moves, while those are drafts, and the room in which they are worked on.
+type drafts struct {
+	questions  []tables.Question
+	answers    []tables.Answer
+	deliveries tables.Deliveries
+	picked     []uint32 // see pick
+	numbers    []uint32 // one for each draft, or for each state that is picked
+	dropped    []int    // the drafts that lead nowhere
+}
+
 // draft adds the moves of some states that lie side by side.
 //
 // It takes each kind of move in turn through all the states. To ask of one state after another what is possible there
@@ -25,7 +38,8 @@ func (x *Expander) judge(state []uint64) tables.LocalID {
 	var seen, twice tables.LocalID
 	for i := range x.nodes {
 		local := x.nodes[i].localIn(state)
-		seen, twice = seen|local, twice|seen&local
+		twice |= seen & local
+		seen |= local
 	}
 	if twice&tables.Inside != 0 {
 		x.judgeExclusion(state)
@@ -41,7 +55,8 @@ func (x *Expander) judgeExclusion(state []uint64) {
 	inside, exclusive := 0, false
 	for i := range x.nodes {
 		if local := x.nodes[i].localIn(state); local&tables.Inside != 0 {
-			inside, exclusive = inside+1, exclusive || !x.Tables.Local(i, local).Shared
+			inside++
+			exclusive = exclusive || !x.Tables.Local(i, local).Shared
 		}
 	}
 	if system := x.Tables.System; inside > system.Capacity || system.Shared && exclusive {
@@ -52,9 +67,12 @@ func (x *Expander) judgeExclusion(state []uint64) {
 // pick returns where those states start in which one of a field's given bits is set, or else those in which none is.
 // The result is valid until the next pick.
 func (x *Expander) pick(states []uint64, f *field, bits uint64, set bool) []uint32 {
-	x.picked = column.Sized(x.picked, len(states))
-	picked, count, words, unset := x.picked, 0, uint(x.Words), column.OneIf(!set)
-	bits, states = bits<<(f.shift&63), states[f.word:]
+	x.drafts.picked = column.Sized(x.drafts.picked, len(states))
+	picked, count := x.drafts.picked, 0
+	words := uint(x.Words)
+	unset := column.OneIf(!set)
+	bits <<= f.shift & 63
+	states = states[f.word:]
 	for at := uint(0); at < uint(len(states)); at += words {
 		picked[count] = uint32(at)
 		count += column.OneIf(states[at]&bits != 0) ^ unset
@@ -73,11 +91,7 @@ func (x *Expander) draftNode(states []uint64, node *nodeLayout, flags tables.Loc
 		for _, at := range x.pick(states, &node.local, uint64(tables.Acts), true) {
 			state := states[at : at+words]
 			offer := x.Tables.Local(int(node.id), node.localIn(state)).Extra
-			for i, action := range offer.Actions {
-				if x.add(state, node, tables.ActionEvent(action), act, 0, action); offer.Optional[i] {
-					x.Moves[len(x.Moves)-1].facts = optional
-				}
-			}
+			x.draftActions(state, node, offer)
 			x.draftTimers(state, node, offer)
 		}
 	}
@@ -99,21 +113,38 @@ func (x *Expander) draftNode(states []uint64, node *nodeLayout, flags tables.Loc
 	x.complete(node)
 }
 
+func (x *Expander) draftActions(state []uint64, node *nodeLayout, offer *tables.Extra) {
+	for i, action := range offer.Actions {
+		if offer.Optional[i] && x.waysIn {
+			continue
+		}
+		x.add(state, node, tables.ActionEvent(action), act, 0, action)
+		if offer.Optional[i] {
+			x.Moves[len(x.Moves)-1].facts = optional
+		}
+	}
+}
+
 // draftDeliveries drafts most of all moves, so it does the work of add itself, for all the states at once.
 func (x *Expander) draftDeliveries(states []uint64, node *nodeLayout, in *inlet) {
-	picked, d := x.pick(states, &in.field, in.mask, true), &x.deliveries
+	picked := x.pick(states, &in.field, in.mask, true)
 	if len(picked) == 0 {
 		return
 	}
-	if x.numbers = in.getAll(x.numbers, states, picked); x.Tables.ListDeliveries(d, x.numbers, picked) > x.longestLink {
+	d := &x.drafts.deliveries
+	x.drafts.numbers = in.getAll(x.drafts.numbers, states, picked)
+	longest := x.Tables.ListDeliveries(d, x.drafts.numbers, picked)
+	if longest > x.longestLink {
 		x.Facts |= Runaway
 	}
 	count := len(d.Starts)
 	next := column.Extend(&x.Next, count*x.Words)
 	column.Gather(next, states, d.Starts, x.Words)
 	x.setAll(next, &in.field, d.Rests)
-	x.numbers = node.local.getAll(x.numbers, states, d.Starts)
-	describe(column.Extend(&x.Moves, count), column.Extend(&x.questions, count), x.numbers, d.Messages, Move{kind: deliver, Node: node.id, From: in.from})
+	x.drafts.numbers = node.local.getAll(x.drafts.numbers, states, d.Starts)
+	moves := column.Extend(&x.Moves, count)
+	questions := column.Extend(&x.drafts.questions, count)
+	describe(moves, questions, x.drafts.numbers, d.Messages, Move{kind: deliver, Node: node.id, From: in.from})
 	for i := 0; i < count && x.faulty; i++ {
 		if x.Tables.Message(d.Messages[i]) != machine.Notice {
 			x.draftLinkFaults(states[d.Starts[i]:][:x.Words], node, in, d.Messages[i], d.Rests[i])
@@ -129,17 +160,21 @@ func describe(moves []Move, questions []tables.Question, locals []uint32, messag
 	}
 	for i, message := range messages {
 		moves[i] = like
-		moves[i].Argument, moves[i].facts = uint32(message), takesMarked*Facts(message&tables.Marked)
+		moves[i].Argument = uint32(message)
+		moves[i].facts = takesMarked * Facts(message&tables.Marked)
 	}
 }
 
 // add drafts a move, and returns its successor, which so far is a copy of the state.
 func (x *Expander) add(state []uint64, node *nodeLayout, event tables.NodeEvent, kind kind, from uint8, argument uint32) []uint64 {
-	x.questions = append(x.questions, tables.Ask(node.localIn(state), event))
+	x.drafts.questions = append(x.drafts.questions, tables.Ask(node.localIn(state), event))
 	// The fields are set one by one, because copying a struct that has just been written stalls the processor.
 	x.Moves = append(x.Moves, Move{})
 	m := &x.Moves[len(x.Moves)-1]
-	m.kind, m.Node, m.From, m.Argument = kind, node.id, from, argument
+	m.kind = kind
+	m.Node = node.id
+	m.From = from
+	m.Argument = argument
 	return x.begin(state)
 }
 
@@ -154,14 +189,16 @@ func (x *Expander) begin(state []uint64) []uint64 {
 
 func (x *Expander) draftRequest(state []uint64, node *nodeLayout) {
 	local, left := node.localIn(state), node.left.get(state)
-	if !node.asks || local == tables.Crashed || x.pipeline > 1 && x.Tables.Local(int(node.id), local).Waiting+int(local&tables.Inside) >= x.pipeline {
+	if !node.asks || local == tables.Crashed || x.waysIn && !x.IsMarked(state, node.id) {
 		return
 	}
-	if !x.unbounded {
-		if left == 0 {
-			return
-		}
+	if x.pipeline > 1 && x.Tables.Local(int(node.id), local).Waiting+int(local&tables.Inside) >= x.pipeline {
+		return
+	}
+	if left > 0 {
 		left--
+	} else if !x.unbounded && (!x.waysIn || !node.isQuietIn(state)) {
+		return
 	}
 	node.left.put(x.add(state, node, tables.RequestEvent, request, 0, 0), left)
 	if x.Tables.System.Shared {
@@ -171,10 +208,12 @@ func (x *Expander) draftRequest(state []uint64, node *nodeLayout) {
 
 // draftLinkFaults drafts the loss and the duplication of a message that could be delivered.
 func (x *Expander) draftLinkFaults(state []uint64, node *nodeLayout, in *inlet, message tables.MessageID, rest uint32) {
-	if left := x.budgets[lose].get(state); left > 0 {
+	if left := x.budgets[lose].get(state); left > 0 || x.partitioned {
 		next := x.add(state, node, tables.LossEvent, lose, in.from, uint32(message))
-		x.budgets[lose].put(next, left-1)
 		x.set(next, &in.field, rest)
+		if !x.partitioned {
+			x.budgets[lose].put(next, left-1)
+		}
 	}
 	if left := x.budgets[duplicate].get(state); left > 0 {
 		next := x.add(state, node, tables.ReceiveEvent(in.from, message), duplicate, in.from, uint32(message))
@@ -194,13 +233,37 @@ func (x *Expander) draftNodeFaults(state []uint64, node *nodeLayout) {
 	if x.budgets[pause].get(state) > 0 && x.holdsTimeBack(state, node) {
 		x.addFault(state, node, tables.PauseEvent, pause)
 	}
-	x.addFault(state, node, tables.RestartEvent, restart)
-	if next := x.addFault(state, node, tables.CrashEvent, crash); next != nil {
-		node.left.put(next, 0)
-		for i := range node.inbox {
-			node.inbox[i].put(next, uint32(tables.Empty))
-		}
+	restarted := x.addFault(state, node, tables.RestartEvent, restart)
+	if restarted != nil {
+		x.draftLossOfSent(restarted, node)
 	}
+	crashed := x.addFault(state, node, tables.CrashEvent, crash)
+	if crashed != nil {
+		node.left.put(crashed, 0)
+		for i := range node.inbox {
+			node.inbox[i].put(crashed, uint32(tables.Empty))
+		}
+		x.draftLossOfSent(crashed, node)
+	}
+}
+
+// draftLossOfSent takes the successor of the last draft, which is a crash or a restart. If the node has any message in
+// flight to another, it drafts the same step again, with all of those lost.
+func (x *Expander) draftLossOfSent(plain []uint64, node *nodeLayout) {
+	var next []uint64
+	for to := range node.receiversIn(plain) {
+		if next == nil {
+			next = x.begin(plain)
+		}
+		node.outbox[to].put(next, uint32(tables.Empty))
+	}
+	if next == nil {
+		return
+	}
+	m := x.Moves[len(x.Moves)-1]
+	m.facts |= LosesSent
+	x.Moves = append(x.Moves, m)
+	x.drafts.questions = append(x.drafts.questions, x.drafts.questions[len(x.drafts.questions)-1])
 }
 
 // addFault is add for a fault that names no message. It returns nil if the budget of that fault is spent.

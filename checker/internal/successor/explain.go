@@ -32,7 +32,8 @@ func (x *Expander) Explain(state []uint64) [][]ExplainedMove {
 	x.explained = nil
 	runs := make([][]ExplainedMove, len(moves))
 	for i, whole := range moves {
-		if runs[i] = moves[i : i+1]; x.reducer == nil || whole.kind == tick {
+		runs[i] = moves[i : i+1]
+		if x.reducer == nil || whole.About().Global {
 			continue
 		}
 		form := slices.Clone(state)
@@ -40,7 +41,8 @@ func (x *Expander) Explain(state []uint64) [][]ExplainedMove {
 			x.retime(form, whole.Widened)
 		}
 		runs[i] = stepsOf(x.reducer.unfold(form, whole.Move))
-		runs[i][0].Widened, runs[i][len(runs[i])-1].After = whole.Widened, whole.After
+		runs[i][0].Widened = whole.Widened
+		runs[i][len(runs[i])-1].After = whole.After
 	}
 	return runs
 }

@@ -2,6 +2,7 @@ package successor
 
 import (
 	"cmp"
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -64,11 +65,12 @@ type layout struct {
 	// The history. Watched is 0 until something is watched. For Overtaken, it is then the node plus one, and underway counts
 	// the marked messages. For StaleToken, token holds the contents that tables.Keep gives.
 	watched, underway, token field
+	stopwatch                field // the history for IdleTooLong: the ticks in a row for which the lock has stood idle
 }
 
 type nodeLayout struct {
 	local, left   field
-	mark          field // its part of the history: see followArrival and followToken
+	mark          field // its part of the history: see followArrival, followToken and Focus
 	inbox         []inlet
 	outbox        []field
 	id            uint8
@@ -102,7 +104,7 @@ func (s *Space) layOut() {
 		need(&node.local, uint32(s.Tables.LocalLimit(i)), true)
 		need(&node.left, uint32(max(0, s.RequestsOf(i))), false)
 		node.asks, node.mayFail = s.RequestsOf(i) != 0, s.Tables.System.Fallible[i]
-		if s.history != 0 {
+		if s.history&(Overtaken|StaleToken) != 0 || s.waysIn {
 			need(&node.mark, uint32(s.Scope.Pipeline), false)
 		}
 	}
@@ -121,6 +123,9 @@ func (s *Space) layOut() {
 	if s.history == StaleToken {
 		need(&l.watched, 1, false)
 		need(&l.token, uint32(s.Tables.ContentsLimit()), true)
+	}
+	if s.history == IdleTooLong {
+		need(&l.stopwatch, uint32(s.Scope.MaxIdle), false)
 	}
 	l.place(claims)
 	l.connect()
@@ -192,7 +197,7 @@ func (l *layout) connect() {
 
 // fields lists every field, in an order that all layouts of a space share.
 func (l *layout) fields() []field {
-	all := slices.Concat(l.links, l.budgets, []field{l.watched, l.underway, l.token})
+	all := slices.Concat(l.links, l.budgets, []field{l.watched, l.underway, l.token, l.stopwatch})
 	for _, node := range l.nodes {
 		all = append(all, node.local, node.left, node.mark)
 	}
@@ -233,6 +238,18 @@ func (s *Space) Converter(to *Space) func(from, into []uint64) {
 	return func(from, into []uint64) {
 		for i := range pairs {
 			pairs[i][1].put(into, pairs[i][0].get(from))
+		}
+	}
+}
+
+// receiversIn yields the other nodes to which the node has a message in flight.
+func (n *nodeLayout) receiversIn(state []uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for to := range n.outbox {
+			inFlight := to != int(n.id) && n.outbox[to].get(state) != uint32(tables.Empty)
+			if inFlight && !yield(to) {
+				return
+			}
 		}
 	}
 }

@@ -17,6 +17,8 @@ const (
 	OutOfOrder        // the step breaks timestamp-order
 	Overtaken         // the step breaks fifo-fairness
 	StaleToken        // the step breaks fencing
+	IdleTooLong       // the step is a tick that breaks handover
+	LosesSent         // the step is a crash or a restart that loses what its node has sent to others
 	Watches           // the step makes the request that is watched from now on
 	optional          // the step is an action that no run has to take
 	Shifted           // every logical time is made earlier after the step
@@ -57,7 +59,8 @@ type Move struct {
 	kind       kind
 	Node, From uint8
 	facts      Facts
-	// Argument is the step's message, action or timer, or 1 for a shared request. In a reduced space, it says which of its node's moves this is.
+	// Argument is the step's message, action or timer, or 1 for a shared request. In a reduced space, it says
+	// which of its node's moves this is.
 	Argument uint32
 	Effect   tables.EffectID
 }

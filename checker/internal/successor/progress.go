@@ -1,6 +1,7 @@
 package successor
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
@@ -15,6 +16,41 @@ const (
 	cutByBound                // it has some, all are cut, and one of the algorithm's own bounds cuts at least one
 	busy                      // it has one that is not cut
 )
+
+// outlooks is a set, with a bit for each outlook.
+type outlooks uint8
+
+func only(o outlook) outlooks           { return 1 << o }
+func (set outlooks) has(o outlook) bool { return set&only(o) != 0 }
+
+// halts leaves out the one outlook in which a node can go on.
+func (set outlooks) halts() outlooks { return set &^ only(busy) }
+
+// worstHalt returns the last of the halts, of which there must be one.
+func (set outlooks) worstHalt() outlook { return outlook(bits.Len8(uint8(set.halts())) - 1) }
+
+// A standstill sums up the outlooks that silent deliveries can give the nodes of a state. The deliveries at different
+// nodes are independent, so each node can be brought to any of its own.
+type standstill struct {
+	oneGoesOn, oneNeverRests, oneStalls bool
+}
+
+func (s *standstill) add(node outlooks) {
+	s.oneGoesOn = s.oneGoesOn || node.halts() == 0
+	s.oneNeverRests = s.oneNeverRests || !node.has(atRest)
+	s.oneStalls = s.oneStalls || node.has(cutByBound)
+}
+
+// facts returns what lies behind the state, if a request waits in it and time cannot pass.
+func (s *standstill) facts() (facts Facts) {
+	if !s.oneNeverRests {
+		facts |= Deadlock
+	}
+	if s.oneStalls && !s.oneGoesOn {
+		facts |= Stalled
+	}
+	return facts
+}
 
 // expandNode replaces the results with one node's moves, and returns that node's outlook.
 func (x *Expander) expandNode(state []uint64, node *nodeLayout) (o outlook) {
@@ -37,23 +73,29 @@ func (x *Expander) expandNode(state []uint64, node *nodeLayout) (o outlook) {
 	return o
 }
 
-// judgeProgress notes whether a state in which a request waits is a Deadlock, or is Stalled. That is slow, so it is
-// asked only of the states that might be one or the other.
+// worstOutlook returns the last outlook that any node of a state has.
+func (x *Expander) worstOutlook(state []uint64) outlook {
+	if x.scout == nil {
+		x.scout = x.newLocalExpander()
+	}
+	worst := atRest
+	for i := 0; i < len(x.nodes) && worst != busy; i++ {
+		worst = max(worst, x.scout.expandNode(state, &x.nodes[i]))
+	}
+	return worst
+}
+
+// judgeProgress notes whether a state is a Deadlock, or is Stalled. That is slow, so it is asked only of the states
+// that might be one or the other.
 func (x *Expander) judgeProgress(state []uint64) {
-	if x.canTick(state) {
+	if x.flags(state)&tables.Waits == 0 || x.canTick(state) {
 		return
 	}
-	if x.scout == nil {
-		x.scout = x.newExpander()
-		x.scout.localOnly = true
-	}
-	worst, waits := atRest, false
-	for i := 0; i < len(x.nodes) && worst != busy; i++ {
-		worst, waits = max(worst, x.scout.expandNode(state, &x.nodes[i])), waits || x.nodes[i].localIn(state)&tables.Waits != 0
-	}
-	if waits && worst == atRest {
+	switch x.worstOutlook(state) {
+	case atRest:
 		x.Facts |= Deadlock
-	} else if waits && worst == cutByBound {
+	case cutByBound:
 		x.Facts |= Stalled
+	case cutByClock, busy:
 	}
 }

@@ -32,31 +32,31 @@ func (s *Space) withContents(span tables.Span, state []uint64, fields []field) t
 }
 
 // rewind shifts a state in which a node has just moved, so that its earliest logical time is 0. It returns by how much.
-func (x *Expander) rewind(state []uint64, moved *nodeLayout) uint32 {
-	span := x.withContents(x.spanOfNodes(state), state, moved.outbox)
+func (n *normaliser) rewind(state []uint64, moved *nodeLayout) uint32 {
+	span := n.withContents(n.spanOfNodes(state), state, moved.outbox)
 	// If a time of 0 has been found, the other links do not matter: they hold nothing new, and nothing earlier.
 	if span.Earliest != 0 {
-		span = x.Span(state)
+		span = n.Span(state)
 	}
 	if span.Earliest == value.NoTime {
 		return 0
 	}
-	if spread := span.Latest - span.Earliest; spread > int64(x.runawayLength) {
-		x.Facts |= Runaway | Drifting
-	} else if spread > int64(len(x.nodes))+2 {
-		x.Facts |= Drifting
+	if spread := span.Latest - span.Earliest; spread > int64(n.widestSpread) {
+		*n.facts |= Runaway | Drifting
+	} else if spread > int64(len(n.nodes))+2 {
+		*n.facts |= Drifting
 	}
 	// Taking less than all of a huge time only leaves two equal states apart.
 	by := uint32(min(span.Earliest, math.MaxUint32))
 	if by == 0 {
 		return 0
 	}
-	for i := range x.nodes {
-		x.set(state, &x.nodes[i].local, uint32(x.Tables.RewindLocal(i, x.nodes[i].localIn(state), by)))
+	for i := range n.nodes {
+		n.set(state, &n.nodes[i].local, uint32(n.Tables.RewindLocal(i, n.nodes[i].localIn(state), by)))
 	}
-	for i := range x.carriers {
-		if id := tables.ContentsID(x.carriers[i].get(state)); id != tables.Empty {
-			x.set(state, &x.carriers[i], uint32(x.Tables.RewindContents(id, by)))
+	for i := range n.carriers {
+		if id := tables.ContentsID(n.carriers[i].get(state)); id != tables.Empty {
+			n.set(state, &n.carriers[i], uint32(n.Tables.RewindContents(id, by)))
 		}
 	}
 	return by

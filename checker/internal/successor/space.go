@@ -18,8 +18,9 @@ type Options struct {
 	// Reduce turns on the partial-order reduction. It preserves which Facts are seen, and whether any step is cut. It
 	// must not be used where messages age, since a delivery may then let time pass.
 	Reduce bool
-	// Seek names the facts that are wanted. Those that cost nothing are reported in any case. It must not have both
-	// Overtaken and StaleToken, since each needs a history of its own.
+	// Seek names the facts that are wanted. Those that cost nothing are reported in any case. It must have at most
+	// one of Overtaken, StaleToken and IdleTooLong, since each needs a history of its own. IdleTooLong adds ticks, so its
+	// graph says nothing of any other property.
 	Seek Facts
 	// Gap, if not 0, caps the gaps between logical times. The tables must be Capped. Symmetry is turned on by the tables.
 	Gap int
@@ -52,18 +53,21 @@ type Space struct {
 
 	layout
 	history      Facts  // the fact, if any, for which states remember something of the past
+	waysIn       bool   // see WaysIn
 	usedLinks    []bool // by sender, then receiver: the links that have ever held a message
 	mostUnderway uint32 // the most messages that one request has sent
 }
 
 // New returns a state space and its first state, or else the model error in an Init.
 func New(t *tables.Tables, s scope.Scope, options Options) (*Space, []uint64, *machine.Error) {
-	space := &Space{Options: options, Scope: s, Tables: t, history: options.Seek & (Overtaken | StaleToken), usedLinks: make([]bool, s.Nodes*s.Nodes)}
+	space := &Space{Options: options, Scope: s, Tables: t, usedLinks: make([]bool, s.Nodes*s.Nodes)}
+	space.history = options.Seek & (Overtaken | StaleToken | IdleTooLong)
 	locals := make([]tables.LocalID, s.Nodes)
 	for node := range locals {
 		m := Move{Node: uint8(node)}
-		if locals[node], m.Effect = t.Init(node); t.Effect(m.Effect).Error != nil {
-			return nil, nil, t.Effect(m.Effect).Error
+		locals[node], m.Effect = t.Init(node)
+		if failure := t.Effect(m.Effect).Error; failure != nil {
+			return nil, nil, failure
 		}
 		space.Inits = append(space.Inits, m)
 	}
@@ -71,7 +75,8 @@ func New(t *tables.Tables, s scope.Scope, options Options) (*Space, []uint64, *m
 	for x := new(Expander); ; {
 		space = space.Wider(x)
 		x = space.newExpander()
-		if state := x.firstState(locals); !x.Overflow {
+		state := x.firstState(locals)
+		if !x.Overflow {
 			return space, state, nil
 		}
 	}
@@ -89,7 +94,7 @@ func (x *Expander) firstState(locals []tables.LocalID) []uint64 {
 	for i, m := range x.Inits {
 		x.send(state, &x.nodes[i], x.Tables.Effect(m.Effect).Sends, false)
 	}
-	x.InitRenaming = x.normalise(state, &x.nodes[0])
+	x.InitRenaming = x.normaliser.normalise(state, &x.nodes[0])
 	return state
 }
 
@@ -113,6 +118,17 @@ func (s *Space) RequestsOf(node int) int { return s.Tables.System.RequestsOf(s.S
 
 // Local returns one node's part of a state.
 func (s *Space) Local(state []uint64, node int) tables.LocalID { return s.nodes[node].localIn(state) }
+
+// flags returns those that any node of a state has.
+func (s *Space) flags(state []uint64) (flags tables.LocalID) {
+	for i := range s.nodes {
+		flags |= s.nodes[i].localIn(state)
+	}
+	return flags
+}
+
+// Waits reports whether some request waits in a state.
+func (s *Space) Waits(state []uint64) bool { return s.flags(state)&tables.Waits != 0 }
 
 // RequestsLeft returns how many more requests a node's client may make, if they are bounded.
 func (s *Space) RequestsLeft(state []uint64, node int) int { return int(s.nodes[node].left.get(state)) }

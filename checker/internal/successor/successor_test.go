@@ -15,7 +15,12 @@ func TestTheMovesOfAState(t *testing.T) {
 	describe := func(index uint32) (moves []string, first uint32) {
 		all, targets := g.Worker(0).Edges(index)
 		for i, m := range all {
-			if moves = append(moves, fmt.Sprint(m.About().Kind, " ", m.Node)); m.About().Kind == scope.Request {
+			name := fmt.Sprint(m.About().Kind, " ", m.Node)
+			if m.Has(successor.LosesSent) {
+				name += " (lossy)"
+			}
+			moves = append(moves, name)
+			if m.About().Asks {
 				first = targets[i]
 			}
 		}
@@ -23,7 +28,7 @@ func TestTheMovesOfAState(t *testing.T) {
 	}
 	atStart, asked := describe(0)
 	afterAsking, _ := describe(asked)
-	if got := fmt.Sprint(atStart, afterAsking); got != "[crash 0 request 1 crash 1] [deliver 0 lose 0 crash 0 crash 1]" {
+	if got := fmt.Sprint(atStart, afterAsking); got != "[crash 0 request 1 crash 1] [deliver 0 lose 0 crash 0 crash 1 crash 1 (lossy)]" {
 		t.Error(got)
 	}
 }
@@ -58,7 +63,8 @@ func TestAReducedMoveUnfoldsIntoSilentDeliveriesAndOneStep(t *testing.T) {
 			m := steps[0]
 			longest = max(longest, len(steps))
 			for i, step := range steps {
-				if silent := step.About().Kind == scope.Deliver && step.Effect == tables.Silent; step.Node != m.Node || silent != (i < len(steps)-1) {
+				silent := step.About().Delivers && step.Effect == tables.Silent
+				if step.Node != m.Node || silent != (i < len(steps)-1) {
 					t.Fatalf("%+v", steps)
 				}
 			}

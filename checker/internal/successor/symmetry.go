@@ -19,25 +19,25 @@ func mix(h uint64) uint64 {
 }
 
 // signatures hashes each node together with how it stands to each other node.
-func (x *Expander) signatures(state []uint64) (refined [tables.MostSymmetric]uint64) {
+func (n *normaliser) signatures(state []uint64) (refined [tables.MostSymmetric]uint64) {
 	var own [tables.MostSymmetric]uint64
 	var toward [tables.MostSymmetric][tables.MostSymmetric]uint64
-	for i := range x.nodes {
-		toward[i] = x.Tables.LocalProfile(i, x.nodes[i].localIn(state)).Toward
+	for i := range n.nodes {
+		toward[i] = n.Tables.LocalProfile(i, n.nodes[i].localIn(state)).Toward
 	}
-	for i := range x.nodes {
-		node := &x.nodes[i]
+	for i := range n.nodes {
+		node := &n.nodes[i]
 		for j := range node.inbox {
 			if id, from := tables.ContentsID(node.inbox[j].get(state)), node.inbox[j].from; id != tables.Empty {
-				profile := x.Tables.ContentsProfile(id)
+				profile := n.Tables.ContentsProfile(id)
 				toward[from][i] += mix(profile.Toward[from] + 3*profile.Toward[i])
 			}
 		}
-		watched := x.history == Overtaken && x.watched.get(state) == uint32(i)+1
+		watched := n.history == Overtaken && n.watched.get(state) == uint32(i)+1
 		own[i] = mix(toward[i][i] + uint64(node.left.get(state))<<32 + uint64(node.mark.get(state))<<1 + uint64(column.OneIf(watched)))
 	}
-	for i := range x.nodes {
-		for j := range x.nodes {
+	for i := range n.nodes {
+		for j := range n.nodes {
 			refined[i] += mix(own[j] + 3*toward[i][j] + 5*toward[j][i])
 		}
 		refined[i] += own[i]
@@ -46,9 +46,9 @@ func (x *Expander) signatures(state []uint64) (refined [tables.MostSymmetric]uin
 }
 
 // sortNodes renames the nodes of a state, and returns how.
-func (x *Expander) sortNodes(state []uint64) (p tables.Permutation) {
-	signatures := x.signatures(state)
-	for _, class := range x.Tables.Symmetry.Classes {
+func (n *normaliser) sortNodes(state []uint64) (p tables.Permutation) {
+	signatures := n.signatures(state)
+	for _, class := range n.Tables.Symmetry.Classes {
 		for _, node := range class {
 			rank := 0
 			for _, other := range class {
@@ -60,24 +60,24 @@ func (x *Expander) sortNodes(state []uint64) (p tables.Permutation) {
 	if p == 0 {
 		return 0
 	}
-	x.unsorted = append(x.unsorted[:0], state...)
-	old := x.unsorted
-	for i, mask := range x.linkBits {
+	n.unsorted = append(n.unsorted[:0], state...)
+	old := n.unsorted
+	for i, mask := range n.linkBits {
 		state[i] &^= mask
 	}
-	for i := range x.nodes {
-		node, renamed := &x.nodes[i], &x.nodes[p.At(i)]
-		x.set(state, &renamed.local, uint32(x.Tables.RenameLocal(i, node.localIn(old), p)))
+	for i := range n.nodes {
+		node, renamed := &n.nodes[i], &n.nodes[p.At(i)]
+		n.set(state, &renamed.local, uint32(n.Tables.RenameLocal(i, node.localIn(old), p)))
 		renamed.left.put(state, node.left.get(old))
 		renamed.mark.put(state, node.mark.get(old))
 		for j := range node.inbox {
 			if id := tables.ContentsID(node.inbox[j].get(old)); id != tables.Empty {
-				x.setLink(state, &x.nodes[p.At(int(node.inbox[j].from))], renamed.id, x.Tables.RenameContents(id, p))
+				n.setLink(state, &n.nodes[p.At(int(node.inbox[j].from))], renamed.id, n.Tables.RenameContents(id, p))
 			}
 		}
 	}
-	if watched := x.watched.get(old); x.history == Overtaken && watched != 0 {
-		x.watched.put(state, uint32(p.At(int(watched-1)))+1)
+	if watched := n.watched.get(old); n.history == Overtaken && watched != 0 {
+		n.watched.put(state, uint32(p.At(int(watched-1)))+1)
 	}
 	return p
 }

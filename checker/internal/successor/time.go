@@ -7,6 +7,9 @@ import (
 )
 
 // This file has the steps that concern timers and the passing of time.
+//
+// A search for IdleTooLong has a stopwatch too, which counts the ticks in a row for which the lock has stood idle. It
+// lets time pass although no timer runs, and in such a search an action that is owed holds time back.
 
 // draftTimers lists a node's timeouts, and the faults of its clock.
 func (x *Expander) draftTimers(state []uint64, node *nodeLayout, extra *tables.Extra) {
@@ -20,22 +23,48 @@ func (x *Expander) draftTimers(state []uint64, node *nodeLayout, extra *tables.E
 }
 
 // holdsTimeBack reports whether a node that is not paused has something to do before the next tick: a timer that is due,
-// or a message that has reached the greatest age.
+// a message that has reached the greatest age, or under a stopwatch, an action.
 func (x *Expander) holdsTimeBack(state []uint64, node *nodeLayout) bool {
-	local := x.Tables.Local(int(node.id), node.localIn(state))
-	if local.Paused {
+	id := node.localIn(state)
+	local := x.Tables.Local(int(node.id), id)
+	switch {
+	case local.Paused:
 		return false
+	case local.Extra != nil && len(local.Extra.Due) > 0:
+		return true
+	case local.Extra != nil && x.history == IdleTooLong && x.owesAction(node, id, local.Extra):
+		return true
 	}
-	return local.Extra != nil && len(local.Extra.Due) > 0 || x.Scope.MaxDelay > 0 && slices.ContainsFunc(node.inbox, func(in inlet) bool {
+	return x.Scope.MaxDelay > 0 && slices.ContainsFunc(node.inbox, func(in inlet) bool {
 		return x.Tables.Contents(tables.ContentsID(in.get(state))).Overdue
 	})
 }
 
-// canTick reports whether some timer has ticks left, and no node holds time back.
-func (x *Expander) canTick(state []uint64) (running bool) {
-	if !x.Tables.System.HasTimeout {
+// owesAction reports whether a node offers an action that is not optional, and that would change something.
+func (x *Expander) owesAction(node *nodeLayout, id tables.LocalID, offer *tables.Extra) bool {
+	for i, action := range offer.Actions {
+		if offer.Optional[i] {
+			continue
+		}
+		answer := x.Tables.Answer(int(node.id), tables.Ask(id, tables.ActionEvent(action)))
+		if !x.Tables.Effect(answer.Effect()).Idle() {
+			return true
+		}
+	}
+	return false
+}
+
+// stopwatchRuns reports whether the search has a stopwatch, and some request waits while nobody is inside.
+func (x *Expander) stopwatchRuns(state []uint64) bool {
+	return x.history == IdleTooLong && x.flags(state)&(tables.Waits|tables.Inside) == tables.Waits
+}
+
+// canTick reports whether some timer has ticks left or the stopwatch runs, and no node holds time back.
+func (x *Expander) canTick(state []uint64) bool {
+	if !x.ticks {
 		return false
 	}
+	running := x.stopwatchRuns(state)
 	for i := range x.nodes {
 		if x.holdsTimeBack(state, &x.nodes[i]) {
 			return false
@@ -59,6 +88,14 @@ func (x *Expander) addTick(state []uint64) {
 			x.set(next, link, uint32(x.Tables.Aged(tables.ContentsID(link.get(state)))))
 		}
 	}
-	x.Moves = append(x.Moves, Move{kind: tick})
+	m := Move{kind: tick}
+	if x.stopwatchRuns(state) {
+		if idle := x.stopwatch.get(state); int(idle) < x.Scope.MaxIdle {
+			x.stopwatch.put(next, idle+1)
+		} else {
+			m.facts = IdleTooLong
+		}
+	}
+	x.Moves = append(x.Moves, m)
 	x.finish(next, &x.nodes[0], &x.Moves[len(x.Moves)-1], x.Tables.Effect(tables.Silent))
 }

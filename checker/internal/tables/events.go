@@ -10,11 +10,15 @@ import (
 // This file has the rules of a step as far as they concern one node: what happens to its client and its timers, and
 // which handler runs.
 
-// A NodeEvent is something that happens to a node. The lowest bit says whether it is a delivery. The next eight bits are a
-// delivery's sender, or else say which other event it is. The rest name a message, an action or a timer.
+// A NodeEvent is something that happens to a node. Its lowest bits are its code, and the rest name a message, an action or
+// a timer. An odd code is a delivery, and has the sender above its lowest bit. An even code is one of those below.
 type NodeEvent uint32
 
-const argumentBits = 23
+const (
+	deliveryBit  = 1
+	codeBits     = 9
+	argumentBits = 32 - codeBits
+)
 
 // The events that are no delivery.
 const (
@@ -34,17 +38,21 @@ const (
 )
 
 // ActionEvent is the taking of one of Extra.Actions.
-func ActionEvent(name uint32) NodeEvent { return NodeEvent(name)<<9 | actionEvent }
+func ActionEvent(name uint32) NodeEvent { return NodeEvent(name)<<codeBits | actionEvent }
 
 // TimeoutEvent is the firing of one of Extra.Due.
-func TimeoutEvent(name uint32) NodeEvent { return NodeEvent(name)<<9 | timeoutEvent }
+func TimeoutEvent(name uint32) NodeEvent { return NodeEvent(name)<<codeBits | timeoutEvent }
 
 // ReceiveEvent is the delivery of a message, or of a notice that its sender has crashed.
 func ReceiveEvent(from uint8, message MessageID) NodeEvent {
-	return NodeEvent(message&^Marked)<<9 | NodeEvent(from)<<1 | 1
+	return NodeEvent(message&^Marked)<<codeBits | NodeEvent(from)<<1 | deliveryBit
 }
 
-func (e NodeEvent) runsHandler() bool { return e&1 == 1 || e&0x1ff < LossEvent }
+func (e NodeEvent) code() NodeEvent   { return e & (1<<codeBits - 1) }
+func (e NodeEvent) argument() uint32  { return uint32(e >> codeBits) }
+func (e NodeEvent) isDelivery() bool  { return e&deliveryBit != 0 }
+func (e NodeEvent) sender() int       { return int(e.code() >> 1) }
+func (e NodeEvent) runsHandler() bool { return e.isDelivery() || e.code() < LossEvent }
 
 // apply does an event for which no handler runs.
 func (t *Tables) apply(node int, id LocalID, event NodeEvent) (LocalID, EffectID) {
@@ -87,34 +95,50 @@ func (t *Tables) noticesFrom(node int) EffectID {
 }
 
 // question does the part of an event that comes before its handler. It returns the node as the handler finds it.
-func (t *Tables) question(node int, id LocalID, event NodeEvent) (n nodeState, occasion machine.Trigger) {
-	n = t.stateOf(node, id)
+func (t *Tables) question(node int, id LocalID, event NodeEvent) (nodeState, machine.Trigger) {
+	n := t.stateOf(node, id)
 	n.paused = false
-	code, argument := event&0x1ff, uint32(event>>9)
-	if event&1 == 1 {
-		occasion = machine.Trigger{Kind: machine.Receive, From: int(code >> 1), Message: t.Message(MessageID(argument))}
-		if occasion.Message == machine.Notice {
-			occasion.Kind = machine.Down
-		}
-		return n, occasion
+	var trigger machine.Trigger
+	if event.isDelivery() {
+		trigger = t.delivery(event)
+	} else {
+		trigger = t.prepare(&n, event)
 	}
-	switch code {
+	return n, trigger
+}
+
+func (t *Tables) delivery(event NodeEvent) machine.Trigger {
+	trigger := machine.Trigger{Kind: machine.Receive, From: event.sender(), Message: t.Message(MessageID(event.argument()))}
+	if trigger.Message == machine.Notice {
+		trigger.Kind = machine.Down
+	}
+	return trigger
+}
+
+// prepare changes a node's client and timers for an event that runs a handler, and is no delivery.
+func (t *Tables) prepare(n *nodeState, event NodeEvent) (trigger machine.Trigger) {
+	switch event.code() {
 	case RequestEvent, SharedRequestEvent:
-		n.Waiting, n.Shared, occasion.Kind = n.Waiting+1, code == SharedRequestEvent, machine.Request
+		n.Waiting++
+		n.Shared = event.code() == SharedRequestEvent
+		trigger.Kind = machine.Request
 	case ExitEvent:
-		n.Inside, occasion.Kind = false, machine.Exit
+		n.Inside = false
+		trigger.Kind = machine.Exit
 	case CancelEvent:
-		n.Waiting, occasion.Kind = n.Waiting-1, machine.Cancel
+		n.Waiting--
+		trigger.Kind = machine.Cancel
 	case RestartEvent:
-		n.Waiting, n.Inside, n.Shared, n.timers, occasion.Kind = 0, false, false, nil, machine.Recover
+		*n = nodeState{Local: machine.Local{Node: n.Node, Vars: n.Vars}}
+		trigger.Kind = machine.Recover
 	case timeoutEvent:
-		n.timers = withTimers(n.timers, machine.Timer{Name: t.Name(argument)})
-		occasion = machine.Trigger{Kind: machine.Timeout, Action: t.Name(argument)}
+		trigger = machine.Trigger{Kind: machine.Timeout, Action: t.Name(event.argument())}
+		n.timers = withTimers(n.timers, machine.Timer{Name: trigger.Action})
 	case actionEvent:
-		occasion = machine.Trigger{Kind: machine.Act, Action: t.Name(argument)}
+		trigger = machine.Trigger{Kind: machine.Act, Action: t.Name(event.argument())}
 	case LossEvent, CrashEvent, PauseEvent, TickEvent, LagEvent: // See apply.
 	}
-	return n, occasion
+	return trigger
 }
 
 // withTimers returns the timers after some of them have been set or stopped.
@@ -131,17 +155,18 @@ func withTimers(timers []machine.Timer, changes ...machine.Timer) []machine.Time
 
 // outcome does the part of an event that follows its handler's answer. The node was in the state id before the event,
 // and in the state n when the handler was called.
-func (t *Tables) outcome(id LocalID, n nodeState, event machine.Trigger, answer machine.Answer) (LocalID, EffectID) {
-	before, next := t.Local(n.Node, id), nodeState{Local: n.After(answer), timers: withTimers(n.timers, answer.Timers...)}
+func (t *Tables) outcome(id LocalID, n nodeState, trigger machine.Trigger, answer machine.Answer) (LocalID, EffectID) {
+	next := nodeState{Local: n.After(answer), timers: withTimers(n.timers, answer.Timers...)}
 	touchesTimers := len(answer.Timers) > 0
-	if answer.Timers = nil; event.Kind == machine.Act && answer.Idle(n.Vars) && slices.Equal(n.timers, next.timers) {
+	answer.Timers = nil
+	if trigger.Kind == machine.Act && answer.Idle(n.Vars) && slices.Equal(n.timers, next.timers) {
 		return Crashed, t.addEffect(Effect{Void: true})
 	}
 	if t.maxClock > 0 && answer.Latest() > t.maxClock {
 		return Crashed, t.cutEffect("")
 	}
 	nextID := t.localID(next)
-	after := t.Local(n.Node, nextID)
+	before, after := t.Local(n.Node, id), t.Local(n.Node, nextID)
 	switch {
 	case after.Extra != nil && after.Extra.failure != nil:
 		return Crashed, t.errorEffect(after.Extra.failure)
