@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"context"
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
@@ -11,25 +12,62 @@ import (
 // These limits keep the work linear in the steps.
 const (
 	mostMishapsTried = 8
-	lookAhead        = 64 // steps of the bad run that may be put off at once
+	lookAhead        = 64      // steps of the bad run that may be put off at once
+	wayInBytes       = 4 << 20 // for the search that judges availability in one other run
 )
 
-// Nearest leaves out one mishap, that is a fault or an overtaking, from a bad run. It tries the latest first, and prefers
-// one without which the run goes well. It returns the other run and the number of the mishap's step, or nil if there is
-// no mishap, or no such run comes to an end.
-func (p *Playback) Nearest() (fallback *Playback, fallbackMishap int) {
-	mishaps := slices.DeleteFunc(p.Run.Records(), func(e *executor.Record) bool { return e.Passed == 0 && !scope.About(e.Kind).Fault })
-	for _, mishap := range slices.Backward(mishaps[max(len(mishaps)-mostMishapsTried, 0):]) {
-		other := p.without(mishap.Number)
-		switch {
-		case other == nil:
-		case other.Outcome == Clean:
-			return other, mishap.Number
-		case fallback == nil:
-			fallback, fallbackMishap = other, mishap.Number
+// A Neighbour is a run that differs from a bad one by leaving out mishaps, which are faults and overtakings.
+type Neighbour struct {
+	Run     *Playback // nil if there is no mishap, or no such run comes to an end
+	Without []int     // the steps of the bad run that it leaves out
+	// Blamed lists each mishap without which the run goes well. If no one is enough, it lists some that are so together.
+	Blamed []int
+}
+
+// Nearest leaves out each of a bad run's last mishaps in turn, and gives the run without the latest one that is to blame.
+// If there is none, it leaves out all, and then puts back those that do no harm.
+func (p *Playback) Nearest() (nearest Neighbour) {
+	var mishaps []int
+	for _, e := range p.Run.Records() {
+		if e.Passed > 0 || e.About().Fault {
+			mishaps = append(mishaps, e.Number)
 		}
 	}
-	return fallback, fallbackMishap
+	for _, mishap := range mishaps[max(len(mishaps)-mostMishapsTried, 0):] {
+		other := p.without([]int{mishap})
+		if wentWell(other) {
+			nearest.Blamed = append(nearest.Blamed, mishap)
+		}
+		if wentWell(other) || len(mishaps) == 1 {
+			nearest.Run, nearest.Without = other, []int{mishap}
+		}
+	}
+	if nearest.Blamed != nil || len(mishaps) < 2 {
+		return nearest
+	}
+	return p.withoutSeveral(mishaps)
+}
+
+func wentWell(other *Playback) bool { return other != nil && other.Outcome == Clean }
+
+func (p *Playback) withoutSeveral(mishaps []int) Neighbour {
+	nearest := Neighbour{Run: p.without(mishaps), Without: mishaps}
+	if !wentWell(nearest.Run) {
+		return nearest
+	}
+	for _, mishap := range mishaps[:min(len(mishaps), mostMishapsTried)] {
+		fewer := slices.DeleteFunc(slices.Clone(nearest.Without), func(number int) bool { return number == mishap })
+		if len(fewer) == 0 {
+			break
+		}
+		if other := p.without(fewer); wentWell(other) {
+			nearest.Run, nearest.Without = other, fewer
+		}
+	}
+	if len(mishaps) <= mostMishapsTried || len(nearest.Without) == 1 { // Otherwise some of them may do no harm.
+		nearest.Blamed = nearest.Without
+	}
+	return nearest
 }
 
 // A planned step is one of the bad run's. It may overtake only if it did so there.
@@ -38,13 +76,12 @@ type planned struct {
 	overtakes bool
 }
 
-// without takes the bad run up to a mishap, and leaves that out. From there it takes the bad run's steps in their order,
-// each as soon as it is possible, and when none is, a step that fairness demands. It ends when every request is done.
-func (p *Playback) without(mishap int) *Playback {
-	run, err := executor.Start(p.Run.System.Definition, p.Run.Scope, machine.OneRepeat)
-	if err != nil {
-		return nil
-	}
+// without takes the bad run up to some mishaps, and leaves those out. From the first it takes the bad run's steps in their
+// order, each as soon as it is possible, and when none is, a step that fairness demands. It ends when every request is done.
+func (p *Playback) without(mishaps []int) *Playback {
+	mishap := mishaps[0]
+	run := p.Origin.Clone()
+	run.Repeats = machine.OneRepeat
 	steps := p.Run.Steps()
 	for _, step := range steps[:mishap-1] {
 		if run.Take(step) != nil {
@@ -53,13 +90,19 @@ func (p *Playback) without(mishap int) *Playback {
 	}
 	plan := replacement(run, steps[mishap-1])
 	for _, e := range p.Run.Records()[mishap:] {
-		plan = append(plan, planned{e.Step, e.Passed > 0})
+		_, leftOut := slices.BinarySearch(mishaps, e.Number)
+		switch {
+		case !leftOut:
+			plan = append(plan, planned{e.Step, e.Passed > 0})
+		case e.About().Message:
+			plan = append(plan, planned{Step: scope.Step{Kind: scope.Deliver, Node: e.Node, From: e.From, Send: e.Send}})
+		}
 	}
-	other := &Playback{Run: run, Property: p.Property}
+	other := &Playback{Run: run, Origin: p.Origin, Property: p.Property}
 	longest := 2*len(steps) + 20*len(run.Nodes)
 	for !other.settled() && run.Len() < longest {
-		if len(plan) > 0 && plan[0].Kind == scope.Tick && run.Obstacle(plan[0].Step) != nil &&
-			takeWhere(run, func(kind scope.Kind) bool { return kind == scope.Timeout }) {
+		if len(plan) > 0 && plan[0].About().Global && run.Obstacle(plan[0].Step) != nil &&
+			takeWhere(run, func(about scope.Description) bool { return about.Fires }) {
 			continue // The bad run's pause let time pass a due timer, which now has to run out first.
 		}
 		if at := takePlanned(run, plan[:min(len(plan), lookAhead)]); at >= 0 {
@@ -67,6 +110,15 @@ func (p *Playback) without(mishap int) *Playback {
 			plan = plan[1:]
 		} else if run.NodesWhere(func(n *executor.Node) bool { return n.Open() > 0 }) == nil || !takeOwed(run) {
 			break
+		}
+	}
+	if other.Outcome == "" && p.Property.Future {
+		judged := run.JudgeAvailability(context.Background(), wayInBytes)
+		if judged.Doubt != "" {
+			return nil
+		}
+		if judged.Found != nil {
+			other.Outcome, other.Found = Reproduced, judged.Found
 		}
 	}
 	if other.Outcome == "" {
@@ -83,7 +135,7 @@ func (p *Playback) without(mishap int) *Playback {
 // replacement gives the steps that take a mishap's place. A message is delivered once, after the older ones on its link.
 // A fault of a node just does not happen.
 func replacement(run *executor.Run, mishap scope.Step) (plan []planned) {
-	if !scope.About(mishap.Kind).Message {
+	if !mishap.About().Message {
 		return nil
 	}
 	link, at := run.Find(mishap)
@@ -99,7 +151,7 @@ func takes(run *executor.Run, step scope.Step) bool {
 }
 
 func overtakes(run *executor.Run, step scope.Step) bool {
-	if !scope.About(step.Kind).Message || step.Kind == scope.Lose {
+	if !step.About().Delivers {
 		return false
 	}
 	_, at := run.Find(step)
@@ -116,17 +168,17 @@ func takePlanned(run *executor.Run, plan []planned) int {
 // takeOwed takes a step that fairness demands. Messages come first, so that a node stays inside while they arrive, and
 // the run does not escape a violation just by leaving early. Time passes only when nothing else can happen.
 func takeOwed(run *executor.Run) bool {
-	return takeWhere(run, func(kind scope.Kind) bool { return kind == scope.Deliver }) ||
-		takeWhere(run, func(kind scope.Kind) bool { return kind != scope.Tick }) ||
-		takeWhere(run, func(scope.Kind) bool { return true })
+	return takeWhere(run, func(about scope.Description) bool { return about.Delivers }) ||
+		takeWhere(run, func(about scope.Description) bool { return !about.Global }) ||
+		takeWhere(run, func(scope.Description) bool { return true })
 }
 
 // takeWhere takes an owed step of a kind that fits, and that overtakes nothing.
-func takeWhere(run *executor.Run, fits func(scope.Kind) bool) bool {
+func takeWhere(run *executor.Run, fits func(scope.Description) bool) bool {
 	possible := run.Possible()
 	for i := range possible {
 		step := possible[(i+run.Len())%len(possible)] // The start moves on, so that no step is always last.
-		if fits(step.Kind) && run.Owed(step) && !overtakes(run, step) && takes(run, step) {
+		if fits(step.About()) && run.Owed(step) && !overtakes(run, step) && takes(run, step) {
 			return true
 		}
 	}

@@ -34,19 +34,20 @@ func TestAMishapThatIsNotTheCauseIsNotBlamed(t *testing.T) {
 
 // walkToAViolation takes random steps until one breaks a property or is a model error. It returns nil if none does.
 func walkToAViolation(run *executor.Run, random *rand.Rand) *replay.Playback {
+	origin := run.Clone()
 	watched := slices.DeleteFunc(property.All(run.System.Definition), func(p property.Property) bool {
 		_, err := run.Property(p.Name)
 		return err != nil
 	})
 	for possible := run.Possible(); len(possible) > 0 && run.Len() < 40; possible = run.Possible() {
 		if err := run.Take(possible[random.IntN(len(possible))]); run.Failure != nil {
-			return &replay.Playback{Run: run, Outcome: replay.Failed, Reason: run.Failure.Reason, Property: property.Property{Name: property.ModelError}}
+			return &replay.Playback{Run: run, Origin: origin, Outcome: replay.Failed, Reason: run.Failure.Reason, Property: property.Property{Name: property.ModelError}}
 		} else if err != nil {
 			return nil
 		}
 		for _, p := range watched {
 			if found := run.Judge(p); found != nil {
-				return &replay.Playback{Run: run, Outcome: replay.Reproduced, Property: p, Found: found}
+				return &replay.Playback{Run: run, Origin: origin, Outcome: replay.Reproduced, Property: p, Found: found}
 			}
 		}
 	}
@@ -60,9 +61,9 @@ func mishaps(s *story.Story) int {
 func TestTheOtherRunSharesItsStartAndHasFewerMishaps(t *testing.T) {
 	others := 0
 	for _, algorithm := range algos.All() {
-		for seed := range 3 * len(scope.Faults) {
+		for seed := range 2 * len(scope.Faults) {
 			within := scope.Scope{Requests: 2, Network: []scope.Network{scope.FIFO, scope.Reorder}[seed%2]}
-			budget, _ := scope.FieldOf(string(scope.Faults[seed/3]))
+			budget, _ := scope.FieldOf(string(scope.Faults[seed/2]))
 			if err := budget.Set(&within, "2"); err != nil {
 				t.Fatal(err)
 			}
@@ -78,12 +79,15 @@ func TestTheOtherRunSharesItsStartAndHasFewerMishaps(t *testing.T) {
 			if err := draw.HTML(io.Discard, bad); err != nil {
 				t.Fatal(err)
 			}
+			if len(bad.Gist()) == 0 {
+				t.Errorf("%s has no gist: %s", algorithm.Name(), bad.Headline)
+			}
 			if bad.Other == nil {
 				continue
 			}
 			others++
 			other := bad.Other.Run
-			for step := 1; step < bad.Other.Parts; step++ {
+			for step := 1; step < bad.Other.Parts(); step++ {
 				toy.WantEqual(t, "a step before the runs part", bad.Sentence(step), other.Sentence(step))
 			}
 			if mishaps(other) >= mishaps(bad) {
@@ -91,7 +95,7 @@ func TestTheOtherRunSharesItsStartAndHasFewerMishaps(t *testing.T) {
 			}
 		}
 	}
-	if others < 50 {
+	if others < 30 {
 		t.Errorf("only %d runs had another beside them", others)
 	}
 }

@@ -14,7 +14,7 @@ func containsAll(t *testing.T, text, words string, roles ...string) {
 	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	for _, role := range roles {
 		if !strings.Contains(squeeze(text), squeeze(role+words)) {
-			t.Errorf("%q is missing from:\n%s", role+" "+words, text)
+			t.Errorf("%q is missing from:\n%.3000s", role+" "+words, text)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func viewOf(s *story.Story) map[string]any {
 	view := map[string]any{"Story": s, "Facts": s.Facts(), "Account": account(s), "SampleSize": sampleSize}
 	diagrams, titles, parts := []*diagram{layOut(s)}, []string{"This run"}, 0
 	if s.Other != nil {
-		diagrams, titles, parts = append(diagrams, layOut(s.Other.Run)), append(titles, s.Premise()), s.Other.Parts
+		diagrams, titles, parts = append(diagrams, layOut(s.Other.Run)), append(titles, s.Premise()), s.Other.Parts()
 	}
 	var panes, symbols []map[string]any
 	var runs []pageRun

@@ -49,7 +49,7 @@ func TestEveryFormatSaysWhy(t *testing.T) {
 			"Fault: client 1 pauses (step 5).", "its timer lease is due, but it is paused",
 			"client 2 would have entered in step 10 after client 1 had left",
 		},
-		"format-2/restart": {"server 0 restarts (step 6), which changes its Holder from client 3, attempt 1 to none", "client 4 would have been refused"},
+		"format-2/restart": {"Server 0 restarted in step 6: that erased its Holder = client 3, attempt 1", "client 4 would have been refused"},
 	} {
 		t.Run(name, func(t *testing.T) { kept(t, name).says(t, sentences...) })
 	}

@@ -1,16 +1,13 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/turnstile-mc/turnstile/internal/base/words"
-	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // An explanation stays short, however large the run.
@@ -21,7 +18,7 @@ const (
 )
 
 // series joins the first few of some things with semicolons, and counts the rest.
-func series(things []int, most int, tell func(int) string) string {
+func series[T any](things []T, most int, tell func(T) string) string {
 	var texts []string
 	for _, thing := range things[:min(len(things), most)] {
 		texts = append(texts, tell(thing))
@@ -30,28 +27,6 @@ func series(things []int, most int, tell func(int) string) string {
 		texts = append(texts, fmt.Sprintf("and %d more", len(things)-most))
 	}
 	return strings.Join(texts, "; ")
-}
-
-func (s *Story) causeAt(number int) string {
-	if s.Steps[number-1].Kind == scope.Duplicate {
-		return fmt.Sprintf("%s, while the original stays in flight (step %d)", s.Cause(s.Steps[number-1]), number)
-	}
-	return fmt.Sprintf("%s (step %d)", s.Cause(s.Steps[number-1]), number)
-}
-
-// Mishaps names the run's faults in one sentence and its overtakings in another, if it has any.
-func (s *Story) Mishaps() (sentences []string) {
-	if faults := s.StepsWhere(func(step Scene) bool { return scope.About(step.Kind).Fault }); faults != nil {
-		sentences = append(sentences, fmt.Sprintf("%s: %s.", english.PluralWord(len(faults), "Fault", ""), series(faults, mostFaults, s.causeAt)))
-	}
-	if overtakings := s.StepsWhere(func(step Scene) bool { return step.Passed > 0 }); overtakings != nil {
-		sentences = append(sentences, "Out of order: "+series(overtakings, mostListed, func(number int) string {
-			step := s.Steps[number-1]
-			m := s.Messages[step.Message]
-			return fmt.Sprintf("%s overtakes %s on the link from %d to %d (step %d)", m.Text(), s.Overtaken(step), m.From, m.To, number)
-		})+".")
-	}
-	return sentences
 }
 
 // Rules introduces the algorithm and its rule for entering, as far as its author has stated them.
@@ -76,57 +51,230 @@ func (s *Story) Sufferers() []int {
 	return s.Culprits
 }
 
-// Causes says why the algorithm came to the violation that Why describes: what let each culprit in, what each still
-// lacks, and who waits for whom.
+// A weight says how much a sentence adds to the headline and the steps. The gist takes the heaviest.
+type weight int
+
+const (
+	background weight = iota // never in the gist
+	detail
+	turn // something that had to happen on the way
+	crux
+	blame
+)
+
+// A cause is one sentence or a few, in full and in brief.
+type cause struct {
+	step        int // that it tells of, which puts events in their order
+	weight      weight
+	text, brief string // brief is empty if the text is brief enough
+}
+
+// Causes says why the algorithm came to the violation that Why describes. It tells what the mishaps did and what let
+// each culprit in, in the order in which they happened, and then what each still lacks, and who waits for whom. The
+// Notes come last.
 func (s *Story) Causes() (sentences []string) {
+	for _, c := range s.causes() {
+		sentences = append(sentences, c.text)
+	}
+	return append(sentences, s.Notes...)
+}
+
+// Gist gives the cause in at most three sentences, and then the Notes, for a reader who has the headline and the steps.
+func (s *Story) Gist() (sentences []string) {
+	const most = 3
+	if !s.Violated {
+		return slices.Concat(s.Why, s.Notes)
+	}
+	all := slices.Concat(s.findings(), s.causes())
+	if s.Other != nil {
+		all = append(all, cause{weight: blame, text: s.outcome()})
+	}
+	order := make([]int, len(all))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(all[b].weight, all[a].weight) })
+	for _, i := range slices.Sorted(slices.Values(order[:min(len(order), most)])) {
+		if all[i].weight > background {
+			sentences = append(sentences, cmp.Or(all[i].brief, all[i].text))
+		}
+	}
+	return append(sentences, s.Notes...)
+}
+
+// findings weighs the sentences of Why. Where the headline says it all, they only stand in for better ones.
+func (s *Story) findings() (all []cause) {
+	for i, text := range s.Why {
+		w := turn
+		switch {
+		case s.Kind == property.Mutex && !s.Failed():
+			w = background
+		case s.stuck() && s.Loop == 0:
+			w = detail
+			if i < len(s.Why)-1 { // when each node asked
+				w = background
+			}
+		case i == 0 || s.Kind == property.FIFOFairness && i == len(s.Why)-1:
+			w = blame
+		}
+		all = append(all, cause{weight: w, text: text})
+	}
+	return all
+}
+
+func (s *Story) causes() []cause {
 	if !s.Violated || len(s.Steps) == 0 {
 		return nil
 	}
+	events := s.blames()
 	if s.Failed() || s.Kind == property.Invariant {
-		return []string{fmt.Sprintf("It happens in step %d: %s.", len(s.Steps), s.Sentence(len(s.Steps)))}
+		last := len(s.Steps)
+		return append(events, cause{weight: background, text: fmt.Sprintf("It happens in step %d: %s.", last, s.Sentence(last))})
 	}
-	nodes, culprits := s.NodesAt(len(s.Steps)), s.Sufferers()
-	culprits = culprits[:min(len(culprits), mostExplained)]
-	var entries []int
-	for _, id := range culprits {
-		// An earlier entry matters to a node that waits for ever, since it may have used up what the node now lacks.
-		if own := s.entries(id); own != nil && (nodes[id].Waiting == 0 || nodes[id].Inside || s.stuck()) {
-			count := 1
-			if s.Kind == property.Fencing && len(culprits) == 1 { // one client holds both tokens
-				count = min(2, len(own))
-			}
-			entries = append(entries, own[len(own)-count:]...)
-		}
+	nodes := s.NodesAt(len(s.Steps))
+	culprits := s.Sufferers()[:min(len(s.Sufferers()), mostExplained)]
+	entries := s.tellingEntries(culprits, nodes)
+	events = append(events, s.timeouts(entries)...)
+	for _, number := range entries {
+		events = append(events, cause{number, s.weighEntry(number), s.admission(number, false), s.admission(number, true)})
 	}
-	slices.Sort(entries)
-	for i, number := range entries {
-		if i > 0 {
-			sentences = append(sentences, s.meanwhile(entries[0], entries[i-1], number, i == 1)...)
-		}
-		sentences = append(sentences, s.admission(number))
-	}
+	slices.SortStableFunc(events, func(a, b cause) int { return cmp.Compare(a.step, b.step) })
 	for _, id := range culprits {
 		if nodes[id].Inside && len(nodes[id].Timers) > 0 && id != s.Steps[len(s.Steps)-1].Node {
-			sentences = append(sentences, s.overstay(id, nodes[id]))
+			events = append(events, cause{weight: detail, text: s.overstay(id, nodes[id])})
 		}
 	}
+	return slices.Concat(s.setting(), events, s.wants(culprits, nodes), s.leftBehind(nodes))
+}
+
+// setting tells the fixed part of each node, such as its quorum.
+func (s *Story) setting() []cause {
+	const mostDescribed = 9
+	var described []int
+	for id := range s.Start {
+		if s.Fixed[id] != "" {
+			described = append(described, id)
+		}
+	}
+	if described == nil {
+		return nil
+	}
+	text := series(described, mostDescribed, func(id int) string { return s.Name(id) + ": " + excerpt(s.Fixed[id], 0) })
+	return []cause{{weight: background, text: words.Sentence(text)}}
+}
+
+// tellingEntries lists the steps in which the culprits last entered, as far as those bear on the violation.
+func (s *Story) tellingEntries(culprits []int, nodes []Node) (entries []int) {
+	for _, id := range culprits {
+		own := s.entries(id)
+		// An earlier entry matters to a node that waits for ever, since it may have used up what the node now lacks.
+		if own == nil || nodes[id].Waiting > 0 && !nodes[id].Inside && !s.stuck() {
+			continue
+		}
+		count := 1
+		if s.Kind == property.Fencing && len(culprits) == 1 { // one client holds both tokens
+			count = min(2, len(own))
+		}
+		entries = append(entries, own[len(own)-count:]...)
+	}
+	slices.Sort(entries)
+	return entries
+}
+
+// weighEntry puts first an entry that went against the rule, or ahead of a message. Any other is in the list of steps.
+func (s *Story) weighEntry(number int) weight {
+	switch {
+	case grouped(s.Steps[number-1].Grounds, false) != nil:
+		return crux
+	case s.unheard(number) != nil:
+		return turn
+	case s.Blamed != nil && number < len(s.Steps):
+		return background
+	}
+	return detail
+}
+
+// timeouts tells the last few timeouts that change something before the last of several entries. It goes back to the
+// first one's request, since a server may forget a grant that is still in flight.
+func (s *Story) timeouts(entries []int) (events []cause) {
+	if len(entries) < 2 {
+		return nil
+	}
+	asked := s.Requests(s.Steps[entries[0]-1].Node)
+	made, _ := slices.BinarySearch(asked, entries[0]+1)
+	for number := entries[len(entries)-1] - 1; number > asked[made-1] && len(events) < mostListed; number-- {
+		step := s.Steps[number-1]
+		if !step.About().Fires || slices.Contains(entries, number) {
+			continue
+		}
+		if changes := changesIn(step); changes != "" {
+			text := fmt.Sprintf("%s timed out on %s in step %d, which changed its %s", s.Name(step.Node), step.Timer, number, changes)
+			events = append(events, cause{step: number, weight: turn, text: words.Sentence(text)})
+		}
+	}
+	return events
+}
+
+// changesIn tells what a step does to its node's variables, as in "Holder from 3 to none", or gives "".
+func changesIn(step Scene) string {
+	var texts []string
+	for _, change := range Changes(step.Before.Variables(), step.After.Variables()) {
+		texts = append(texts, fmt.Sprintf("%s from %s to %s", change.Name, change.Was, change.Now))
+	}
+	return few(texts, mostExplained)
+}
+
+// few lists the first of some things, and counts the rest.
+func few(texts []string, most int) string {
+	if len(texts) > most {
+		texts = append(texts[:most:most], fmt.Sprintf("%d more", len(texts)-most))
+	}
+	return words.List(texts)
+}
+
+// wants tells what the culprits and those whom they wait for lack at the end, and any cycle among them.
+func (s *Story) wants(culprits []int, nodes []Node) (all []cause) {
 	waits := s.WaitFor()
-	waiters := slices.Concat(culprits, slices.DeleteFunc(slices.Clone(waits.Nodes), func(id int) bool { return slices.Contains(culprits, id) }))
+	others := slices.DeleteFunc(slices.Clone(waits.Nodes), func(id int) bool { return slices.Contains(culprits, id) })
+	waiters := slices.Concat(culprits, others)
 	for _, id := range waiters[:min(len(waiters), mostExplained)] {
 		lacked := s.Lacks(id)
 		for _, need := range lacked[:min(len(lacked), mostExplained)] {
-			sentences = append(sentences, s.want(id, need, nodes))
+			all = append(all, cause{weight: turn, text: s.want(id, need, nodes)})
 		}
 	}
-	if cycle := waits.Cycle; cycle != nil {
-		sentence := "The waiting goes round in a cycle: " + s.Name(cycle[0]) + " waits for " + s.Name(cycle[1])
-		for _, id := range slices.Concat(cycle[2:], cycle[:1]) {
+	if waits.Cycle != nil {
+		sentence := "The waiting goes round in a cycle: " + s.Name(waits.Cycle[0]) + " waits for " + s.Name(waits.Cycle[1])
+		for _, id := range slices.Concat(waits.Cycle[2:], waits.Cycle[:1]) {
 			sentence += ", which waits for " + s.Name(id)
 		}
-		sentences = append(sentences, sentence+".")
+		return append(all, cause{weight: crux, text: sentence + "."})
 	}
-	return sentences
+	if all != nil && s.stuck() {
+		all[0].weight = crux
+	}
+	return all
 }
+
+// leftBehind tells the last state of the servers that keep a client out for ever.
+func (s *Story) leftBehind(nodes []Node) []cause {
+	var servers []int
+	for id := range s.Servers {
+		if s.shutOut() && !nodes[id].Crashed && len(s.Variables(id, nodes[id])) > 0 {
+			servers = append(servers, id)
+		}
+	}
+	if servers == nil {
+		return nil
+	}
+	text := series(servers, mostListed, func(id int) string {
+		return s.Name(id) + " has " + excerpt(Assignments(s.Variables(id, nodes[id])), 0)
+	})
+	return []cause{{weight: crux, text: "At the end, " + text + "."}}
+}
+
+// shutOut reports whether the violation is that some client never gets in, whether it waits or is refused.
+func (s *Story) shutOut() bool { return s.stuck() || s.Futile > 0 }
 
 // stuck reports whether the violation is that some node waits for ever.
 func (s *Story) stuck() bool {
@@ -135,160 +283,4 @@ func (s *Story) stuck() bool {
 
 func (s *Story) entries(id int) []int {
 	return s.StepsWhere(func(step Scene) bool { return step.Entered && step.Node == id })
-}
-
-// RequestOf names one of a node's requests, counting back from the latest that it had made by a step. asked is the
-// result of [Story.Requests] for the node.
-func RequestOf(asked []int, step, back int) string {
-	made, _ := slices.BinarySearch(asked, step+1)
-	return fmt.Sprintf("the request of step %d", asked[made-back])
-}
-
-// grouped picks the needs that are met, or those that are not, and joins any that have no note and differ only in
-// whom they are from.
-func grouped(needs []machine.Need, met bool) (groups []machine.Need) {
-	for _, need := range needs {
-		at := slices.IndexFunc(groups, func(g machine.Need) bool {
-			return g.What == need.What && g.Note+need.Note == "" && g.Coming == need.Coming
-		})
-		switch {
-		case need.Met != met:
-		case at < 0:
-			groups = append(groups, need)
-		default:
-			groups[at].From = slices.Concat(groups[at].From, need.From)
-		}
-	}
-	return groups
-}
-
-// Lacks lists what a node needs at the end, and does not have.
-func (s *Story) Lacks(id int) []machine.Need { return grouped(s.Needs[id], false) }
-
-// Tell words a need, as in "a reply later than 2 from node 1".
-func (s *Story) Tell(need machine.Need) string {
-	if len(need.From) == 0 {
-		return excerpt(need.What, 0)
-	}
-	return excerpt(need.What, 0) + " from " + words.Names(s.Servers, need.From)
-}
-
-// tellAll lists needs, each with its note.
-func (s *Story) tellAll(needs []machine.Need) string {
-	var texts []string
-	for _, need := range needs[:min(len(needs), mostExplained)] {
-		text := s.Tell(need)
-		if need.Note != "" {
-			text += " (" + excerpt(need.Note, 0) + ")"
-		}
-		texts = append(texts, text)
-	}
-	if len(needs) > mostExplained {
-		texts = append(texts, fmt.Sprintf("%d more", len(needs)-mostExplained))
-	}
-	return words.List(texts)
-}
-
-// admission says what let a node in: the step's cause, the conditions that it met, and what it had yet to hear.
-func (s *Story) admission(number int) string {
-	step := s.Steps[number-1]
-	text := fmt.Sprintf("%s entered in step %d", s.Name(step.Node), number)
-	if step.After.Waiting > 0 {
-		text += ", for " + RequestOf(s.Requests(step.Node), number, step.After.Waiting+1) + ","
-	}
-	switch {
-	case step.Message >= 0:
-		m := s.Messages[step.Message]
-		text += fmt.Sprintf(" on getting %s from %s", m.Text(), s.Name(m.From))
-	case step.Kind == scope.Request:
-		text += " as soon as it asked"
-	default:
-		text += " (" + s.Cause(step) + ")"
-	}
-	if had := grouped(step.Grounds, true); had != nil {
-		text += ". It had " + s.tellAll(had)
-	}
-	if lacked := grouped(step.Grounds, false); lacked != nil {
-		text += ". Against the rule, it lacked " + s.tellAll(lacked)
-	}
-	unheard := slices.DeleteFunc(s.InFlightAt(number), func(i int) bool {
-		return s.Messages[i].To != step.Node || s.Messages[i].SentAt == number || i == step.Message
-	})
-	if len(unheard) > 0 {
-		text += ". It had not yet got " + series(unheard, mostListed, func(i int) string {
-			return s.Messages[i].Text() + " from " + s.Name(s.Messages[i].From)
-		})
-	}
-	return words.Sentence(text)
-}
-
-// meanwhile names the timeouts and faults that came before an entry and after the one before it. For the second entry
-// it goes back to the first one's request, since a server may forget a grant that is still in flight.
-func (s *Story) meanwhile(first, previous, entry int, second bool) []string {
-	if asked := s.Requests(s.Steps[first-1].Node); second {
-		at, _ := slices.BinarySearch(asked, first+1)
-		previous = asked[at-1]
-	}
-	events := s.StepsWhere(func(step Scene) bool { return step.Timer != "" || scope.About(step.Kind).Fault })
-	events = slices.DeleteFunc(events, func(number int) bool { return number <= previous || number >= entry })
-	if len(events) == 0 {
-		return nil
-	}
-	return []string{"Before the next entry: " + series(events, mostFaults, s.effectAt) + "."}
-}
-
-// effectAt tells a step with what it does to its node's variables, which shows what a server forgets.
-func (s *Story) effectAt(number int) string {
-	step := s.Steps[number-1]
-	var texts []string
-	for _, change := range Changes(step.Before.Variables(), step.After.Variables()) {
-		texts = append(texts, fmt.Sprintf("%s from %s to %s", change.Name, change.Was, change.Now))
-	}
-	if texts == nil || len(texts) > mostListed {
-		return s.causeAt(number)
-	}
-	return s.causeAt(number) + ", which changes its " + words.List(texts)
-}
-
-// overstay says why a node's timer has not made it leave.
-func (s *Story) overstay(id int, n Node) string {
-	text := fmt.Sprintf("%s is still inside: its timer %s", s.Name(id), words.List(n.Timers))
-	if n.Paused {
-		text += ", but it is paused, so time goes on without it"
-	} else if slices.ContainsFunc(n.Timers, func(t Timer) bool { return t.Left == 0 }) {
-		text += ", but within one tick the other steps may come before its timeout"
-	}
-	return words.Sentence(text)
-}
-
-// want says what a node lacks at the end of the run, and what became of the messages that could have brought it.
-func (s *Story) want(id int, need machine.Need, nodes []Node) string {
-	text := s.Name(id) + " needs " + s.Tell(need)
-	var facts []string
-	if need.Note != "" {
-		facts = append(facts, excerpt(need.Note, 0))
-	}
-	if crashed := slices.DeleteFunc(slices.Clone(need.WaitsFor()), func(from int) bool { return !nodes[from].Crashed }); len(crashed) > 0 {
-		facts = append(facts, words.Names(s.Servers, crashed)+english.PluralWord(len(crashed), " has", " have")+" crashed")
-	}
-	for _, m := range s.Messages {
-		between := m.From == id && slices.Contains(need.From, m.To) || m.To == id && slices.Contains(need.From, m.From)
-		if between && m.Vanished && m.GoneAt > 0 && s.Steps[m.GoneAt-1].Kind == scope.Lose && len(facts) < mostListed {
-			facts = append(facts, fmt.Sprintf("%s from %d to %d was lost in step %d", m.Text(), m.From, m.To, m.GoneAt))
-		}
-	}
-	switch need.Coming {
-	case machine.NoneComing:
-		facts = append(facts, "none is on its way")
-	case machine.OnItsWay:
-		facts = append(facts, "one is on its way")
-	case machine.Unknown:
-	}
-	if last := len(facts) - 1; last > 0 {
-		facts[last] = "and " + facts[last]
-	}
-	if facts != nil {
-		text += "; " + strings.Join(facts, ", ")
-	}
-	return words.Sentence(text)
 }

@@ -48,7 +48,8 @@ func Changes(before, after []value.Shown) (changes []Change) {
 	for _, now := range after {
 		was := ""
 		if at := slices.IndexFunc(before, func(v value.Shown) bool { return v.Name == now.Name }); at >= 0 {
-			if was = before[at].Text; was == now.Text {
+			was = before[at].Text
+			if was == now.Text {
 				continue
 			}
 		}

@@ -9,24 +9,45 @@ import (
 
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // Premise says how the other run differs from this one, as in "Had REPLY(2) come first". The story must have one.
 func (s *Story) Premise() string {
-	parts, other := s.Other.Parts, s.Other.Run
+	without, other := s.Other.Without, s.Other.Run
+	parts := s.Other.Parts()
 	step := s.Steps[parts-1]
+	onlyLosses := !slices.ContainsFunc(without, func(number int) bool { return !s.Steps[number-1].About().Loses })
 	switch {
-	case step.Kind == scope.Lose:
-		return "Had " + s.Messages[step.Message].Text() + " not been lost"
-	case step.Kind == scope.Duplicate:
-		return "Had " + s.Messages[step.Message].Text() + " not been duplicated"
-	case scope.About(step.Kind).Fault || step.Passed == 0:
+	case len(without) > mostListed:
+		return fmt.Sprintf("Without the %d faults and overtakings from step %d on", len(without), parts)
+	case len(without) > 1 && onlyLosses:
+		return "Had the messages of steps " + words.List(without) + " not been lost"
+	case len(without) > 1:
+		return "Without the mishaps of steps " + words.List(without)
+	case step.About().Loses:
+		return "Had " + s.routed(step) + " not been lost"
+	case step.About().Copies:
+		return "Had " + s.routed(step) + " not been duplicated"
+	case step.Unsent != nil:
+		return fmt.Sprintf("Without step %d, in which %s %s", parts, s.Name(step.Node), step.About().Verb)
+	case step.About().Fault || step.Passed == 0:
 		return fmt.Sprintf("Without step %d, in which %s", parts, s.Cause(step))
-	case parts <= len(other.Steps) && other.Steps[parts-1].Kind == scope.Deliver && slices.Contains(step.Overtook, other.Steps[parts-1].Message):
+	case parts <= len(other.Steps) && other.Steps[parts-1].About().Delivers && slices.Contains(step.Overtook, other.Steps[parts-1].Message):
 		return "Had " + other.Messages[other.Steps[parts-1].Message].Text() + " come first"
 	}
 	return "Had " + s.Messages[step.Message].Text() + " not overtaken " + s.Overtaken(step)
+}
+
+// routed names a step's message, with its link and the step if a like mishap befalls another of that name.
+func (s *Story) routed(step Scene) string {
+	m := s.Messages[step.Message]
+	namesakes := s.StepsWhere(func(other Scene) bool {
+		return other.Kind == step.Kind && s.Messages[other.Message].Text() == m.Text()
+	})
+	if len(namesakes) == 1 {
+		return m.Text()
+	}
+	return fmt.Sprintf("%s from %d to %d (step %d)", m.Text(), m.From, m.To, s.Other.Parts())
 }
 
 // Contrast says what happens in the other run instead, or gives "" if there is none. All that it claims is read from
@@ -36,22 +57,41 @@ func (s *Story) Contrast() string {
 		return ""
 	}
 	other := s.Other.Run
-	parting := fmt.Sprintf("That other run differs from this one from step %d on", s.Other.Parts)
+	parting := fmt.Sprintf("%s That other run differs from this one from step %d on", s.outcome(), s.Other.Parts())
 	switch {
 	case other.Violated:
-		return fmt.Sprintf("%s, the run would still have gone wrong. %s, and ends: %s", s.Premise(), parting, other.Headline)
+		return parting + ", and ends: " + other.Headline
+	case s.Failed() || s.Kind == property.Invariant || len(s.Culprits) == 0:
+		return fmt.Sprintf("%s, and ends after step %d.", parting, len(other.Steps))
+	}
+	return parting + ", and does not break " + s.Property + "."
+}
+
+// outcome is the first sentence of [Story.Contrast].
+func (s *Story) outcome() string {
+	other := s.Other.Run
+	switch {
+	case other.Violated:
+		return s.Premise() + ", the run would still have gone wrong."
 	case s.Failed():
-		return fmt.Sprintf("%s, there would have been no model error. %s, and ends after step %d.", s.Premise(), parting, len(other.Steps))
-	case s.Kind == property.Invariant || len(s.Culprits) == 0:
-		return fmt.Sprintf("%s, %s would have held. %s, and ends after step %d.", s.Premise(), s.Property, parting, len(other.Steps))
+		return s.Premise() + ", there would have been no model error."
+	case s.Kind == property.Invariant || s.Kind == property.Handover || len(s.Culprits) == 0:
+		return fmt.Sprintf("%s, %s would have held.", s.Premise(), s.Property)
+	case s.Kind == property.Availability:
+		return s.Premise() + ", every client would still have had a way in."
 	}
-	var fates []string
 	firstEntry := func(id int) int { return append(other.entries(id), math.MaxInt)[0] }
-	culprits := slices.Values(s.Sufferers()[:min(len(s.Sufferers()), mostExplained)])
-	for _, id := range slices.SortedStableFunc(culprits, func(a, b int) int { return cmp.Compare(firstEntry(a), firstEntry(b)) }) {
-		fates = append(fates, other.fate(id))
+	culprits := slices.Clone(s.Sufferers()[:min(len(s.Sufferers()), mostExplained)])
+	slices.SortStableFunc(culprits, func(a, b int) int { return cmp.Compare(firstEntry(a), firstEntry(b)) })
+	var fates []string
+	for i, id := range culprits {
+		entries := other.entries(id)
+		sameInBoth := len(entries) == 1 && entries[0] < s.Other.Parts()
+		if !sameInBoth || fates == nil && i == len(culprits)-1 {
+			fates = append(fates, other.fate(id))
+		}
 	}
-	return fmt.Sprintf("%s, %s. %s, and does not break %s.", s.Premise(), strings.Join(fates, ", and "), parting, s.Property)
+	return fmt.Sprintf("%s, %s.", s.Premise(), strings.Join(fates, ", and "))
 }
 
 // fate says what becomes of a node's requests in a run that did not happen.

@@ -8,7 +8,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/turnstile-mc/turnstile/internal/base/words"
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // Name gives the name of one of the story's nodes.
@@ -103,6 +102,8 @@ func (step Scene) Endings() (endings []string) {
 // Caption gives the words that stand before a step, or "". Those after the last step have the number that follows it.
 func (s *Story) Caption(number int) string {
 	switch {
+	case number == s.Futile && number <= len(s.Steps):
+		return "from here, " + s.Name(s.Culprits[0]) + " has no way in; this is one attempt"
 	case s.Loop == 0:
 		return ""
 	case number == s.Loop:
@@ -132,15 +133,20 @@ func (step Scene) Entry() string {
 // Cause tells what starts a step, as in "node 1 gets REQUEST(1) from 0", and leaves out how the node reacts.
 func (s *Story) Cause(step Scene) string {
 	if step.IsTick() {
-		return scope.About(step.Kind).Verb
+		return step.About().Verb
 	}
 	return s.Name(step.Node) + " " + s.Deed(step)
 }
 
 // Deed is [Story.Cause] without the node's name.
 func (s *Story) Deed(step Scene) string {
-	about := scope.About(step.Kind)
+	about := step.About()
 	switch {
+	case s.partitions(step):
+		m := s.Messages[step.Message]
+		return fmt.Sprintf("is cut off from %d, and loses %s", m.From, m.Text())
+	case step.Unsent != nil:
+		return about.Verb + ", and loses its unsent " + s.Sends(step.Unsent)
 	case about.Message:
 		m := s.Messages[step.Message]
 		return fmt.Sprintf("%s %s from %d", about.Verb, m.Text(), m.From)
@@ -162,6 +168,9 @@ func (s *Story) tick(step Scene) string {
 			}
 		}
 	}
+	if due == nil && step.Idle > 0 {
+		return s.Cause(step) + ": the lock has stood idle for " + words.Count(step.Idle, "tick")
+	}
 	if due == nil {
 		return s.Cause(step)
 	}
@@ -171,7 +180,7 @@ func (s *Story) tick(step Scene) string {
 // TimerChanges tells what a step does to its node's timers, as in "sets lease to 2 ticks".
 func (step Scene) TimerChanges() (changes []string) {
 	before := slices.DeleteFunc(slices.Clone(step.Before.Timers), func(t Timer) bool {
-		return t.Name == step.Timer || step.Kind == scope.Crash || step.Kind == scope.Restart
+		return t.Name == step.Timer || step.About().Wipes
 	})
 	if step.Failed {
 		return nil
@@ -184,7 +193,7 @@ func (step Scene) TimerChanges() (changes []string) {
 	for _, now := range step.After.Timers {
 		switch {
 		case slices.Contains(before, now):
-		case step.Kind == scope.ClockJump || step.Kind == scope.ClockLag:
+		case step.About().Skews:
 			changes = append(changes, "so "+now.String())
 		default:
 			changes = append(changes, fmt.Sprintf("sets timer %s to %s", now.Name, words.Count(now.Left, "tick")))

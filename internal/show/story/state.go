@@ -12,7 +12,7 @@ import (
 // usually at a server.
 func (s *Story) Involved() []int {
 	involved := slices.Clone(s.Culprits)
-	if !s.stuck() {
+	if !s.shutOut() {
 		return involved
 	}
 	for id := range s.Servers {
@@ -23,10 +23,56 @@ func (s *Story) Involved() []int {
 	return involved
 }
 
+// Variables lists a node's variables in one of its states, without those that it never changes from zero. Where clients
+// and servers share one type, that leaves out the other role's.
+func (s *Story) Variables(id int, n Node) []value.Shown {
+	if s.everSet == nil {
+		s.everSet = map[int]map[string]bool{}
+	}
+	if s.everSet[id] == nil {
+		s.everSet[id] = s.setIn(id)
+	}
+	return slices.DeleteFunc(n.Variables(), func(v value.Shown) bool { return !s.everSet[id][v.Name] })
+}
+
+// setIn finds the variables of a node that are not zero at some time. A number that Init sets at another node of the
+// same role counts too, since it may name a node, and 0 is one.
+func (s *Story) setIn(id int) map[string]bool {
+	set := map[string]bool{}
+	for other, n := range s.Start {
+		if (other < s.Servers) != (id < s.Servers) {
+			continue
+		}
+		for _, v := range n.Variables() {
+			set[v.Name] = set[v.Name] || !isZero(v) && (other == id || v.Shape == value.Integer)
+		}
+	}
+	for _, step := range s.Steps {
+		if step.Node != id {
+			continue
+		}
+		for _, v := range step.After.Variables() {
+			set[v.Name] = set[v.Name] || !isZero(v)
+		}
+	}
+	return set
+}
+
+func isZero(v value.Shown) bool {
+	switch v.Shape {
+	case value.Text, value.Integer, value.Boolean:
+		return slices.Contains([]string{"", `""`, "none", "0", "false"}, v.Text)
+	case value.Record:
+		return !slices.ContainsFunc(v.Parts, func(part value.Shown) bool { return !isZero(part) })
+	case value.List, value.Set, value.Map:
+	}
+	return len(v.Parts) == 0
+}
+
 // State tells one state of a node in a line.
 func (s *Story) State(id int, n Node) string {
 	text := fmt.Sprintf("%s (%s)", s.Name(id), s.Status(id, n))
-	if variables := n.Variables(); len(variables) > 0 {
+	if variables := s.Variables(id, n); len(variables) > 0 {
 		text += ": " + Assignments(variables)
 	}
 	for _, timer := range n.Timers {

@@ -23,11 +23,15 @@ type Story struct {
 	Servers   int    // how many of the first nodes are servers
 	Scope     string // in words
 	Reorders  bool   // the network may deliver a link's messages in any order
+	Partition bool   // a loss means that its link is down
+
+	Fixed map[int]string // describes what never changes about a node, such as its quorum; most algorithms have none
 
 	Property string        // empty for a run that breaks nothing, such as the costliest
 	Kind     property.Kind // of the property
 	Headline string        // one short sentence
 	Why      []string      // how the run breaks the property, in sentences
+	Notes    []string      // further sentences, which even the briefest form keeps
 	Culprits []int         // the nodes that the violation is about; the one that suffers from it comes first
 	// Violated says that the last step, or the loop, breaks the property. It is false for a run that replays clean.
 	Violated bool
@@ -36,16 +40,24 @@ type Story struct {
 	Steps    []Scene
 	Messages []Message // in the order sent
 	Loop     int       // the step at which the loop starts, which runs to the last step and repeats; 0 for none
+	Futile   int       // the first step after a client has lost every way in, from which the run shows one attempt; 0 for none
 
 	Needs map[int][]machine.Need // the conditions on which each waiting node may enter, as they stand at the end
 	Other *Other                 // nil unless the run rests on an overtaking or a fault
+	// Blamed lists the faults and overtakings without which the run goes well. It is empty if that is not known of any.
+	Blamed []int
+
+	everSet map[int]map[string]bool // by node, the variables that are worth showing; see [Story.Variables]
 }
 
-// Other is the nearest run without one overtaking or fault. The executor has taken it, and judged the same property.
+// Other is the nearest run without some overtakings or faults. The executor has taken it, and judged the same property.
 type Other struct {
-	Run   *Story
-	Parts int // the first step in which the two runs differ, which in the bad run is the overtaking or fault
+	Run     *Story
+	Without []int // the steps of the bad run that it leaves out, in order
 }
+
+// Parts returns the first step in which the two runs differ.
+func (o *Other) Parts() int { return o.Without[0] }
 
 // A Node is one node's state.
 type Node struct {
@@ -87,6 +99,8 @@ type Scene struct {
 	Passed   int
 	Overtook []int
 
+	Unsent []int // the messages that a crash or a restart loses, since they have not yet left the node
+
 	Sent                      []int
 	Entered, Refused, Revoked bool
 	Token                     string         // the fencing token with which the node enters
@@ -94,9 +108,13 @@ type Scene struct {
 	Failed                    bool           // the step is a model error, so it changed nothing
 	Before, After             Node
 	Ticked                    map[int][]Timer // for a tick, the timers that each node has afterwards
+	Idle                      int             // how many ticks in a row the lock has now stood idle, in a run that watches handover
 
 	Remark string // a few words with which every format marks the step
 }
+
+// About returns the row of scope.Kinds for the step.
+func (step Scene) About() scope.Description { return scope.About(step.Kind) }
 
 // IsTick reports whether the step belongs to no one node.
 func (step Scene) IsTick() bool { return step.Node < 0 }
@@ -120,7 +138,7 @@ type Message struct {
 	Notice   bool // it tells of its sender's crash
 	SentAt   int  // the step, or 0 if Init sent it
 	GoneAt   int  // the step that took it off its link, or -1 if it is still in flight at the end
-	Vanished bool // it was lost, or its receiver crashed; one sent to a crashed node is gone at the step that sent it
+	Vanished bool // it was lost or never left, or its receiver crashed; one sent to a crashed node is gone at the step that sent it
 }
 
 // Text gives the message's content, cut short if it is long.
@@ -157,7 +175,7 @@ func (s *Story) StepsWhere(fits func(Scene) bool) (numbers []int) {
 
 // Requests lists the steps in which a node asks. The node's requests end in this order.
 func (s *Story) Requests(node int) []int {
-	return s.StepsWhere(func(step Scene) bool { return step.Kind == scope.Request && step.Node == node })
+	return s.StepsWhere(func(step Scene) bool { return step.Node == node && step.About().Asks })
 }
 
 // Overtakings counts the deliveries that pass an older message on their link.

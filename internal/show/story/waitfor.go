@@ -25,7 +25,8 @@ func (s *Story) WaitFor() (graph WaitFor) {
 		if seen[id] || s.Loop > 0 && len(path) > 0 {
 			return
 		}
-		seen[id], path = true, append(path, id)
+		seen[id] = true
+		path = append(path, id)
 		var awaited []int
 		for _, need := range s.Needs[id] {
 			awaited = append(awaited, need.WaitsFor()...)

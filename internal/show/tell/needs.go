@@ -8,6 +8,7 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
+	"github.com/turnstile-mc/turnstile/internal/run/replay"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
@@ -17,8 +18,10 @@ const mostAsked = 32
 // AddNeeds adds the algorithm's own account to a story of the run: its rule for entering, what the waiting nodes need
 // at the end, and the grounds on which each culprit last entered. The account cannot change a verdict, so a model error
 // in it only adds a sentence.
-func AddNeeds(told *story.Story, r *executor.Run) {
-	told.Summary, told.Rule, told.Needs = r.System.Summary, r.System.Rule, map[int][]machine.Need{}
+func AddNeeds(told *story.Story, p *replay.Playback) {
+	r := cmp.Or(p.Futile, p.Run)
+	told.Summary, told.Rule = r.System.Summary, r.System.Rule
+	told.Needs = map[int][]machine.Need{}
 	if !r.System.HasNeeds || r.Last == nil {
 		return
 	}
@@ -28,15 +31,16 @@ func AddNeeds(told *story.Story, r *executor.Run) {
 			told.Needs[id], failure = r.Needs(id)
 		}
 	}
-	if failure = cmp.Or(failure, addGrounds(told, r)); failure != nil {
-		told.Why = append(slices.Clip(told.Why), words.Sentence("the algorithm cannot say what its nodes need: "+failure.Reason))
+	failure = cmp.Or(failure, addGrounds(told, p))
+	if failure != nil {
+		told.Notes = append(told.Notes, words.Sentence("the algorithm cannot say what its nodes need: "+failure.Reason))
 	}
 }
 
 // addGrounds takes the run again, since the grounds for an entry are read from the state before it.
-func addGrounds(told *story.Story, r *executor.Run) (failure *machine.Error) {
+func addGrounds(told *story.Story, p *replay.Playback) (failure *machine.Error) {
 	lastEntry := map[int]int{}
-	for i, step := range told.Steps {
+	for i, step := range told.Steps[:p.Run.Len()] {
 		if step.Entered && slices.Contains(told.Culprits[:min(len(told.Culprits), mostAsked)], step.Node) {
 			lastEntry[step.Node] = i
 		}
@@ -44,9 +48,11 @@ func addGrounds(told *story.Story, r *executor.Run) (failure *machine.Error) {
 	if len(lastEntry) == 0 {
 		return nil
 	}
-	again, err := executor.Start(r.System.Definition, r.Scope, machine.NoRepeat)
+	again := p.Origin.Clone()
+	again.Repeats = machine.NoRepeat
+	var err error
 	entries := slices.Sorted(maps.Values(lastEntry))
-	for i, step := range r.Steps()[:entries[len(entries)-1]+1] {
+	for i, step := range p.Run.Steps()[:entries[len(entries)-1]+1] {
 		if err != nil || again.Obstacle(step) != nil { // only an impure algorithm takes another course this time
 			return nil
 		}

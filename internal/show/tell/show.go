@@ -48,7 +48,8 @@ func Show(w io.Writer, algorithm *machine.Definition, trace tracefile.Trace, for
 	case ITF:
 		return draw.ITF(w, Explain(p))
 	case Porcupine:
-		return cmp.Or(p.Broken, p).PorcupinePage(w)
+		shown := cmp.Or(p.Broken, p)
+		return PorcupinePage(w, shown.Exhibit(), shown.Run.System.Label()+": "+shown.Run.Scope.String())
 	case Text:
 	}
 	return draw.Text(w, Explain(p), style)
@@ -60,8 +61,8 @@ func Save(dir string, algorithm *machine.Definition, trace tracefile.Trace) (tra
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", "", fmt.Errorf("cannot make the folder %s: %w", dir, files.Cause(err))
 	}
-	if within, _, err := algorithm.Resolve(trace.Scope); err == nil { // The defaults depend on the algorithm.
-		trace.Scope = within
+	if run, err := replay.Start(algorithm, trace, machine.NoRepeat); err == nil { // The defaults depend on the algorithm.
+		trace.Scope, trace.Parameters = run.Scope, run.System.Settings()
 	}
 	trace.Algorithm = cmp.Or(trace.Algorithm, algorithm.Name)
 	stem := filepath.Join(dir, trace.Name())

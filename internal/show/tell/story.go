@@ -2,6 +2,7 @@
 package tell
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,20 +23,26 @@ func Story(p *replay.Playback) *story.Story {
 	if p.Broken != nil && p.Property.Name != "" {
 		return Story(p.Broken)
 	}
-	told := Run(p.Run)
-	told.Property, told.Kind, told.Loop = p.Property.Name, p.Property.Kind, p.Loop
+	told := Run(cmp.Or(p.Futile, p.Run))
+	told.Property, told.Kind = p.Property.Name, p.Property.Kind
+	told.Loop = p.Loop
+	told.Violated = p.Found != nil || p.Outcome == replay.Failed
+	if p.Futile != nil {
+		told.Futile = p.Run.Len() + 1
+	}
 	switch {
 	case p.Found != nil:
-		told.Violated, told.Headline, told.Why, told.Culprits = true, p.Found.Headline, p.Found.Why, p.Found.Nodes
+		told.Headline, told.Why = p.Found.Headline, p.Found.Why
+		told.Culprits = p.Found.Nodes
 	case p.Outcome == replay.Failed:
-		told.Violated, told.Headline, told.Why = true, failureHeadline(p.Reason), []string{words.Sentence(p.Reason)}
+		told.Headline, told.Why = failureHeadline(p.Reason), []string{words.Sentence(p.Reason)}
 		told.Culprits = p.Run.FailedNodes()
 	case p.Bound != "":
 		told.Culprits, told.Why = p.Run.WaitingNodes(), []string{words.Sentence(p.Reason)}
 		told.Headline = "Perhaps a deadlock: only steps beyond a bound could serve " + words.Names(told.Servers, told.Culprits) + "."
 	case p.Broken != nil:
 		told.Headline, told.Why = costOf(told), []string{words.Sentence(strings.TrimSuffix(p.Reason, "."))}
-	case p.Outcome == replay.Clean && p.Property.Name == "":
+	case p.Outcome == replay.Clean && p.Property.Name == "" && p.Run.Len() > 0:
 		told.Headline, told.Why = costOf(told), []string{"Each hop is a message. One that a node sends to itself is not."}
 	default:
 		told.Headline, told.Why = fmt.Sprintf("The replay is %s.", p.Outcome), []string{words.Sentence(p.Reason)}
@@ -52,13 +59,15 @@ func Explain(p *replay.Playback) *story.Story {
 		return Explain(p.Broken)
 	}
 	told := Story(p)
-	AddNeeds(told, p.Run)
+	AddNeeds(told, p)
 	if !told.Violated {
 		return told
 	}
-	if other, mishap := p.Nearest(); other != nil {
-		told.Other = &story.Other{Run: Story(other), Parts: mishap}
-		AddNeeds(told.Other.Run, other.Run)
+	nearest := p.Nearest()
+	told.Blamed = nearest.Blamed
+	if nearest.Run != nil {
+		told.Other = &story.Other{Run: Story(nearest.Run), Without: nearest.Without}
+		AddNeeds(told.Other.Run, nearest.Run)
 	}
 	return told
 }
@@ -74,7 +83,7 @@ func Trace(p *replay.Playback) (tracefile.Trace, *story.Story) {
 
 // Annotate gives each step of a trace its sentence as a note, as far as the algorithm takes the trace.
 func Annotate(algorithm *machine.Definition, trace tracefile.Trace) tracefile.Trace {
-	run, err := executor.Start(algorithm, trace.Scope, machine.NoRepeat)
+	run, err := replay.Start(algorithm, trace, machine.NoRepeat)
 	if err != nil {
 		return trace
 	}
@@ -107,7 +116,8 @@ func costOf(told *story.Story) string {
 // Run tells a run, with no judgement of it.
 func Run(r *executor.Run) *story.Story {
 	t := teller{Run: r, indices: map[scope.Step]int{}, told: &story.Story{
-		Algorithm: r.System.Name, Scope: r.Scope.String(), Reorders: r.Scope.Network == scope.Reorder, Servers: r.System.Servers,
+		Algorithm: r.System.Label(), Servers: r.System.Servers,
+		Scope: r.Scope.String(), Reorders: r.Scope.Network == scope.Reorder, Partition: r.Scope.Partition,
 	}}
 	for i := range r.Inits {
 		t.told.Start = append(t.told.Start, t.node(r.Inits[i].After))
@@ -115,37 +125,49 @@ func Run(r *executor.Run) *story.Story {
 	}
 	nodes := t.told.NodesAt(0)
 	for _, e := range r.Records() {
-		step := StepOf(e.Step)
-		step.Entered, step.Refused, step.Revoked, step.Failed = e.Entered, e.Refusals > 0, e.Revoked, e.Failed
-		if !step.IsTick() {
-			step.Before, step.After = nodes[e.Node], t.node(e.After)
-		}
-		if e.Token != 0 {
-			step.Token = fmt.Sprint(executor.Time(e.Token))
-		}
-		if e.Kind == scope.Tick {
-			step.Ticked = map[int][]story.Timer{}
-			for id, timers := range e.Ticked {
-				step.Ticked[id] = tellTimers(timers)
-			}
-		}
-		if scope.About(e.Kind).Message {
-			t.receive(e, &step)
-		}
-		step.Sent = t.send(e)
-		for _, lost := range e.Vanished {
-			m := &t.told.Messages[t.indexOf(lost)]
-			m.GoneAt, m.Vanished = e.Number, true
-		}
+		step := t.scene(e, nodes)
 		step.Apply(nodes)
 		t.told.Steps = append(t.told.Steps, step)
 	}
 	return t.told
 }
 
+// scene tells one step, given the states of the nodes before it.
+func (t *teller) scene(e *executor.Record, nodes []story.Node) story.Scene {
+	step := StepOf(e.Step)
+	step.Entered, step.Revoked = e.Entered, e.Revoked
+	step.Refused, step.Failed = e.Refusals > 0, e.Failed
+	step.Idle = e.Idle
+	if step.IsTick() {
+		step.Ticked = map[int][]story.Timer{}
+		for id, timers := range e.Ticked {
+			step.Ticked[id] = tellTimers(timers)
+		}
+	} else {
+		step.Before, step.After = nodes[e.Node], t.node(e.After)
+	}
+	if e.Token != 0 {
+		step.Token = fmt.Sprint(executor.Time(e.Token))
+	}
+	if e.About().Message {
+		t.receive(e, &step)
+	}
+	step.Sent = t.send(e)
+	for _, lost := range e.Vanished {
+		index := t.indexOf(lost)
+		m := &t.told.Messages[index]
+		m.GoneAt, m.Vanished = e.Number, true
+		if e.LosesSent && m.To != e.Node && m.SentAt < e.Number {
+			step.Unsent = append(step.Unsent, index)
+		}
+	}
+	slices.Sort(step.Unsent)
+	return step
+}
+
 // StepOf gives the part of a story's step that is known before the step is taken, apart from its message.
 func StepOf(step scope.Step) story.Scene {
-	if step.Kind == scope.Tick {
+	if step.About().Global {
 		step.Node = -1
 	}
 	return story.Scene{Kind: step.Kind, Node: step.Node, Message: -1, Action: step.Action, Timer: step.Timer, Shared: step.Shared}
@@ -194,7 +216,7 @@ func (t *teller) receive(e *executor.Record, step *story.Scene) {
 	for _, older := range e.Overtook {
 		step.Overtook = append(step.Overtook, t.indexOf(older))
 	}
-	if e.Kind != scope.Duplicate {
+	if !e.About().Copies {
 		t.told.Messages[step.Message].GoneAt = e.Number
 	}
 }

@@ -96,9 +96,9 @@ func judge(run *executor.Run, watched []property.Property) (violations []violati
 
 // A played run goes on past a violation, unlike a replay, so that a lesser one does not hide the one that is sought.
 type played struct {
-	run    *executor.Run
-	onsets []violation // each violation, at the step that begins it
-	now    []violation // those of the last step
+	run, origin *executor.Run
+	onsets      []violation // each violation, at the step that begins it
+	now         []violation // those of the last step
 }
 
 // take takes the steps from the start. If one is not possible, it returns the run so far as well as the error.
@@ -113,7 +113,7 @@ func (g *Game) take(ctx context.Context, steps []scope.Step) (*played, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &played{run: run}
+	p := &played{run: run, origin: run.Clone()}
 	p.note(judge(run, g.watched))
 	for i, step := range steps {
 		if ctx.Err() != nil {
@@ -156,9 +156,9 @@ func (g *Game) tell(ctx context.Context, p *played) (*story.Story, error) {
 	case lasso != nil && lasso.Outcome == replay.Reproduced:
 		return tell.Explain(lasso), nil
 	case p.run.Failure != nil:
-		told = tell.Explain(&replay.Playback{Run: p.run, Outcome: replay.Failed, Reason: p.run.Failure.Reason})
+		told = tell.Explain(&replay.Playback{Run: p.run, Origin: p.origin, Outcome: replay.Failed, Reason: p.run.Failure.Reason})
 	case p.now != nil:
-		told = tell.Explain(&replay.Playback{Run: p.run, Outcome: replay.Reproduced, Property: p.now[0].property, Found: p.now[0].found})
+		told = tell.Explain(&replay.Playback{Run: p.run, Origin: p.origin, Outcome: replay.Reproduced, Property: p.now[0].property, Found: p.now[0].found})
 	default:
 		told = tell.Run(p.run)
 		told.Headline = "No property is broken so far."
@@ -167,7 +167,7 @@ func (g *Game) tell(ctx context.Context, p *played) (*story.Story, error) {
 			latest := p.onsets[len(p.onsets)-1]
 			told.Headline, told.Why = fmt.Sprintf("Step %d broke %s, and the run goes on.", latest.step, latest.property.Name), latest.found.Why
 		}
-		tell.AddNeeds(told, p.run)
+		tell.AddNeeds(told, &replay.Playback{Run: p.run, Origin: p.origin})
 	}
 	broken := map[int][]string{}
 	for _, v := range p.onsets {
