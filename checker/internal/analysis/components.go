@@ -1,5 +1,6 @@
 // Package analysis answers questions about a state graph that has been searched: which run leads to a state, whether
-// there is a fair cycle on which a request starves, what an entry costs, and where the states come from.
+// there is a fair cycle on which a request starves, whether a client can be locked out, what an entry costs, and where
+// the states come from.
 package analysis
 
 import (
@@ -102,7 +103,8 @@ func (c *components) searchFrom(root uint32) error {
 }
 
 func (c *components) enter(state uint32) error {
-	if c.visits++; c.visits%1024 == 0 && c.ctx.Err() != nil {
+	c.visits++
+	if c.visits%1024 == 0 && c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
 	}
 	if c.successors.Len > store.MostStates {
