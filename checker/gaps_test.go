@@ -46,6 +46,7 @@ func (s subject) grow(t *rapid.T, prepared tables.Options, options successor.Opt
 		t.Fatal(err)
 	}
 	options.StopRunaway = true
+	prepared.NoSweeps = true
 	space, first, _ := successor.New(tables.New(system, within, prepared), within, options)
 	g := graph.New(space, first, graph.Limits{Workers: 1, MaxStates: most, Memory: math.MaxInt64})
 	t.Cleanup(g.Close)

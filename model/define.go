@@ -5,21 +5,59 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/topology"
+	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
-// Define names an algorithm. A trace records only the name, so give a variant with other rules or parameters another.
-// A flaw in the Spec, such as a missing handler or a pointer among the variables, is reported by whatever first uses
-// the Algorithm.
+// Define names an algorithm. A trace records only the name, so give a variant with other rules another. For an algorithm
+// with parameters, see [DefineWith]. A flaw in the Spec, such as a missing handler or a pointer among the variables, is
+// reported by whatever first uses the Algorithm.
+//
+//go:noinline
 func Define[S, M any](name string, spec Spec[S, M]) Algorithm {
-	spec.Invariants, spec.Reachable = maps.Clone(spec.Invariants), maps.Clone(spec.Reachable)
-	spec.Bounds = maps.Clone(spec.Bounds)
-	f := &functions[S, M]{spec: spec, bounds: slices.Sorted(maps.Keys(spec.Bounds))}
+	return define(name, &spec, shellOf[S, M](), reflect.TypeFor[S](), reflect.TypeFor[M]())
+}
+
+// A plainSpec is a [Spec] without its types. It has the same fields, and a function that the Spec lacks is nil.
+type plainSpec struct {
+	Init, Request, Exit, Receive, Timeout, Recover, Cancel, Down, Settle any
+	Actions, Ticket, Token, Needs                                        any
+	Invariants, Reachable, Bounds                                        map[string]any
+	Accepts                                                              func(Topology) error
+	Describe                                                             func(Node) string
+	Pipelines, Shared                                                    bool
+	Servers, Capacity                                                    int
+	Promises                                                             []string
+	Rule, Summary                                                        string
+}
+
+// plainSpecOf takes a pointer to a Spec. It copies the maps, so that the author may go on to make a variant.
+func plainSpecOf(spec any) (plain plainSpec) {
+	for field, from := range reflect.ValueOf(spec).Elem().Fields() {
+		to := reflect.ValueOf(&plain).Elem().FieldByName(field.Name)
+		switch {
+		case from.IsZero():
+		case from.Kind() == reflect.Map:
+			to.Set(reflect.MakeMap(to.Type()))
+			for name, function := range from.Seq2() {
+				to.SetMapIndex(name, function)
+			}
+		default:
+			to.Set(from)
+		}
+	}
+	return plain
+}
+
+func define(name string, typedSpec any, calls shell, vars, message reflect.Type) Algorithm {
+	spec := plainSpecOf(typedSpec)
+	f := &functions{spec: spec, shell: calls, bounds: slices.Sorted(maps.Keys(spec.Bounds))}
 	d := &machine.Definition{
 		Name:       name,
 		Summary:    spec.Summary,
@@ -41,16 +79,33 @@ func Define[S, M any](name string, spec Spec[S, M]) Algorithm {
 		Reachable:  slices.Sorted(maps.Keys(spec.Reachable)),
 		Functions:  f,
 	}
-	if err := cmp.Or(f.makeCodecs(), spec.missingHandler(), spec.badSetting(), property.CheckNames(d)); err != nil {
+	err := cmp.Or(f.makeCodecs(vars, message), spec.missingHandler(), spec.badSetting(), property.CheckNames(d))
+	if err != nil {
 		d.Flaw = fmt.Errorf("algorithm %q: %w", name, err)
 	}
 	return Algorithm(machine.Wrap(d))
 }
 
-func (spec Spec[S, M]) missingHandler() error {
+func (f *functions) makeCodecs(vars, message reflect.Type) (err error) {
+	f.vars, err = value.CodecOf(vars)
+	if err != nil {
+		return err
+	}
+	f.messages, err = value.CodecOf(message)
+	if err != nil {
+		return err
+	}
+	field := f.messages.ClockField()
+	if field != "" {
+		return errors.New(strings.TrimSuffix(field, ".ticks") + " puts a Clock in a message: send the Timestamp from Clock.Now")
+	}
+	return nil
+}
+
+func (spec *plainSpec) missingHandler() error {
 	var missing []string
-	for i, isNil := range []bool{spec.Init == nil, spec.Request == nil, spec.Exit == nil, spec.Receive == nil} {
-		if isNil {
+	for i, handler := range []any{spec.Init, spec.Request, spec.Exit, spec.Receive} {
+		if handler == nil {
 			missing = append(missing, [...]string{"Init", "Request", "Exit", "Receive"}[i])
 		}
 	}
@@ -60,7 +115,7 @@ func (spec Spec[S, M]) missingHandler() error {
 	return fmt.Errorf("its Spec has no %s: set each, if only to a function that changes nothing", strings.Join(missing, ", "))
 }
 
-func (spec Spec[S, M]) badSetting() error {
+func (spec *plainSpec) badSetting() error {
 	switch {
 	case spec.Servers < 0 || spec.Servers >= topology.MaxNodes:
 		return fmt.Errorf("its Spec has %d Servers: use 0 to %d", spec.Servers, topology.MaxNodes-1)
@@ -72,7 +127,7 @@ func (spec Spec[S, M]) badSetting() error {
 	return nil
 }
 
-func (spec Spec[S, M]) capacity() int {
+func (spec *plainSpec) capacity() int {
 	if spec.Shared && spec.Capacity == 0 {
 		return topology.MaxNodes
 	}

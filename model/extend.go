@@ -24,7 +24,7 @@ type Extended[S, X any] struct {
 func Extend[X, S, M any](base Spec[S, M]) Spec[Extended[S, X], M] {
 	spec := embedding[S, M, Extended[S, X], M]{
 		baseVars:    func(s Extended[S, X]) S { return s.Base },
-		withVars:    func(s Extended[S, X], vars S) Extended[S, X] { s.Base = vars; return s },
+		withVars:    func(s Extended[S, X], vars S) Extended[S, X] { return Extended[S, X]{Base: vars, Extra: s.Extra} },
 		baseMessage: func(m M) (M, bool) { return m, true },
 		message:     func(m M) M { return m },
 	}.spec(base)
@@ -76,7 +76,7 @@ func (e embedding[S, M, T, N]) spec(base Spec[S, M]) Spec[T, N] {
 		Ticket: embedReader(e, base.Ticket), Token: embedReader(e, base.Token),
 		Bounds:     mapValues(base.Bounds, func(f func(Node, S) bool) func(Node, T) bool { return embedReader(e, f) }),
 		Invariants: embedProperties(e, base.Invariants), Reachable: embedProperties(e, base.Reachable),
-		Accepts: base.Accepts, Pipelines: base.Pipelines, Servers: base.Servers, Capacity: base.Capacity,
+		Accepts: base.Accepts, Describe: base.Describe, Pipelines: base.Pipelines, Servers: base.Servers, Capacity: base.Capacity,
 		Shared: base.Shared, Promises: append([]string(nil), base.Promises...), Rule: base.Rule, Summary: base.Summary,
 	}
 	if base.Init != nil {
@@ -158,11 +158,13 @@ func mapValues[A, B any](from map[string]A, convert func(A) B) map[string]B {
 }
 
 func (e embedding[S, M, T, N]) effects(base Effects[M]) Effects[N] {
-	out := Effects[N]{localEffects: base.localEffects}
-	for _, sent := range base.inOrder() {
-		out.last = &send[N]{sent.to, e.message(sent.message), out.last}
+	out := base.effects
+	out.last = nil
+	for _, sent := range base.effects.appendSends(nil) {
+		message := e.message(*sent.message.(*M))
+		out.last = &send{sent.to, &message, out.last}
 	}
-	return out
+	return Effects[N]{effects: out}
 }
 
 func (e embedding[S, M, T, N]) need(base Need[M]) Need[N] {
@@ -176,23 +178,35 @@ func (e embedding[S, M, T, N]) need(base Need[M]) Need[N] {
 	return need
 }
 
-func (e embedding[S, M, T, N]) view(v View[T, N]) View[S, M] {
-	return View[S, M]{baseDecoder[S, M, T, N]{e, v.decoder}, v.graph, v.servers, v.state}
+func (e embedding[S, M, T, N]) view(variant View[T, N]) View[S, M] {
+	base := variant.view
+	base.lens = &baseLens[S, M, T, N]{embedding: e, variant: base.lens}
+	return View[S, M]{view: base}
 }
 
-// A baseDecoder decodes a variant's values, and returns the base's part of them.
-type baseDecoder[S, M, T, N any] struct {
-	embedding[S, M, T, N]
-	variant decoder[T, N]
+// A baseLens looks through the variant's own lens, if that is the base of another, and then finds the base's part.
+type baseLens[S, M, T, N any] struct {
+	embedding embedding[S, M, T, N]
+	variant   lens
 }
 
-func (d baseDecoder[S, M, T, N]) decodeVars(encoded value.Value) S {
-	return d.baseVars(d.variant.decodeVars(encoded))
-}
-
-func (d baseDecoder[S, M, T, N]) decodeMessage(encoded value.Value) (message M, ok bool) {
-	if m, ok := d.variant.decodeMessage(encoded); ok {
-		return d.baseMessage(m)
+func (l *baseLens[S, M, T, N]) vars(outer any) any {
+	if l.variant != nil {
+		outer = l.variant.vars(outer)
 	}
-	return message, false
+	return new(l.embedding.baseVars(*outer.(*T)))
+}
+
+func (l *baseLens[S, M, T, N]) message(outer any) any {
+	if l.variant != nil {
+		outer = l.variant.message(outer)
+	}
+	if outer == nil {
+		return nil
+	}
+	message, isOfBase := l.embedding.baseMessage(*outer.(*N))
+	if !isOfBase {
+		return nil
+	}
+	return &message
 }

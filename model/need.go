@@ -1,8 +1,6 @@
 package model
 
 import (
-	"slices"
-
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/topology"
 )
@@ -27,39 +25,55 @@ type Need[M any] struct {
 	Routed bool
 }
 
-func (f *functions[S, M]) Explain(graph *topology.Graph, state machine.View, id int, entry *machine.Trigger) (needs []machine.Need) {
+// A need is a [Need] without its type.
+type need struct {
+	what   string
+	from   NodeSet
+	met    bool
+	note   string
+	behind NodeSet
+	metBy  any
+	routed bool
+}
+
+func (f *functions) Explain(graph *topology.Graph, state machine.View, id int, entry *machine.Trigger) (needs []machine.Need) {
+	c := f.newCall()
 	local := state.Local(id)
 	if entry != nil {
-		vars, _ := f.react(nodeAt(graph, f.spec.Servers, local), local.Vars, *entry)
-		local.Vars, local.Inside = f.vars.Encode(&vars), false
+		f.react(c, graph, &local, entry)
+		local.Vars = c.vars.Encode("")
+		local.Inside = false
 	}
-	view := View[S, M]{f, graph, f.spec.Servers, withLocal{state, local}}
-	node := view.Node(NodeID(id))
-	for _, need := range f.spec.Needs(view, node, f.vars.Decode(local.Vars)) {
-		plain := machine.Need{What: need.What, From: need.From.ids(), Met: need.Met, Note: need.Note, Behind: need.Behind.ids()}
+	v := view{functions: f, graph: graph, state: withLocal{state, local}}
+	waiter := NodeID(id)
+	c.vars.Decode(local.Vars)
+	for _, n := range f.needs(f.spec.Needs, v, v.node(waiter), c.vars.Data) {
+		plain := machine.Need{What: n.what, From: n.from.ids(), Met: n.met, Note: n.note, Behind: n.behind.ids()}
 		switch {
-		case need.Met || need.MetBy == nil:
+		case n.met || isNil(n.metBy):
 		case entry == nil:
-			plain.Coming = coming(need, view, node.id)
-		case entry.Kind == machine.Receive && need.travelsOn(NodeID(entry.From), node.id, node.id):
+			plain.Coming = f.coming(n, v, waiter)
+		case entry.Kind == machine.Receive && n.travelsOn(NodeID(entry.From), waiter, waiter):
 			// A handler may enter on a message and keep no record of it.
-			plain.Met = need.MetBy(f.messages.Decode(entry.Message))
+			c.message.Decode(entry.Message)
+			plain.Met = f.meets(n.metBy, c.message.Data)
 		}
 		needs = append(needs, plain)
 	}
+	f.calls.Put(c)
 	return needs
 }
 
 // travelsOn reports whether a message that meets the need of a waiting node can be on the link between two nodes.
-func (n Need[M]) travelsOn(from, to, waiter NodeID) bool {
-	return n.Routed || to == waiter && (n.From.IsEmpty() || n.From.Has(from))
+func (n need) travelsOn(from, to, waiter NodeID) bool {
+	return n.routed || to == waiter && (n.from.IsEmpty() || n.from.Has(from))
 }
 
-func coming[S, M any](n Need[M], view View[S, M], waiter NodeID) machine.Coming {
-	nodes := view.Topology().Nodes()
-	for from := range nodes.All() {
-		for to := range nodes.All() {
-			if n.travelsOn(from, to, waiter) && slices.ContainsFunc(view.Link(from, to), n.MetBy) {
+func (f *functions) coming(n need, v view, waiter NodeID) machine.Coming {
+	isNoHelp := func(message any) bool { return !f.meets(n.metBy, message) }
+	for from := range NodeID(v.graph.Size()) {
+		for to := range NodeID(v.graph.Size()) {
+			if n.travelsOn(from, to, waiter) && !v.eachOnLink(from, to, isNoHelp) {
 				return machine.OnItsWay
 			}
 		}

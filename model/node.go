@@ -17,13 +17,17 @@ func init() { value.NodeIDType = reflect.TypeFor[NodeID]() }
 type Node struct {
 	id                    NodeID
 	graph                 *topology.Graph
+	timers                *timerView // nil outside a handler
 	servers               uint8
 	asked, inside, shared bool
 }
 
 func nodeAt(graph *topology.Graph, servers int, local machine.Local) Node {
 	asked := local.Waiting > 0
-	return Node{NodeID(local.Node), graph, uint8(servers), asked, local.Inside, local.Shared && (asked || local.Inside)}
+	return Node{
+		id: NodeID(local.Node), graph: graph, servers: uint8(servers),
+		asked: asked, inside: local.Inside, shared: local.Shared && (asked || local.Inside),
+	}
 }
 
 // ID returns the node's own id.
@@ -39,6 +43,37 @@ func (n Node) Inside() bool { return n.inside }
 
 // Shared reports whether the request that waits or is being served is a shared one. See [Spec.Shared].
 func (n Node) Shared() bool { return n.shared }
+
+// TicksLeft returns the ticks until the node's timer of that name is due. It returns 0 if the timer is due or is not
+// running. A handler sees the timers as they were when it began, and Settle sees what the handler did to them.
+//
+// Only a handler, an action's Do and Settle may call it. Anywhere else it is a model error: have a timeout set a
+// variable, and read that.
+func (n Node) TicksLeft(name string) int {
+	if n.timers == nil {
+		panic(machine.Misuse("TicksLeft is called, which only a handler, an action's Do and Settle may do, " +
+			"on the Node that they are given: have a timeout set a variable, and read that"))
+	}
+	for _, timer := range n.timers.changed {
+		if timer.Name == name {
+			return timer.Ticks
+		}
+	}
+	for _, timer := range n.timers.running {
+		if timer.Name == name && timer.Ticks > 0 {
+			n.timers.read = true
+			return timer.Ticks
+		}
+	}
+	return 0
+}
+
+// A timerView is the timers of a node while a handler runs.
+type timerView struct {
+	running []machine.Timer
+	changed []machine.Timer // by the handler that Settle follows
+	read    bool            // TicksLeft has returned a number that a tick would have changed
+}
 
 // IsServer reports whether the node is one of the [Spec.Servers].
 func (n Node) IsServer() bool { return n.id < NodeID(n.servers) }

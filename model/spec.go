@@ -74,6 +74,9 @@ type Spec[S, M any] struct {
 	// it in. It may read the whole state, since no search calls it and no verdict depends on it. For a step that
 	// enters, it gets the variables that the handler returned, before Settle.
 	Needs func(View[S, M], Node, S) []Need[M]
+	// Describe gives the part of a node that never changes, as a short phrase such as "quorum {0, 1}". Stories and pages
+	// show it beside the node's variables. It may return "".
+	Describe func(Node) string
 	// Summary describes the algorithm in one line, for lists.
 	Summary string
 }

@@ -139,18 +139,42 @@ func (t *Tables) fill(node int, q Question) Answer {
 
 func (t *Tables) call(node int, id LocalID, event NodeEvent) (LocalID, EffectID) {
 	n, occasion := t.question(node, id, event)
+	t.fills.Add(1)
+	calls := t.calls.Add(1) - 1
+	var answer machine.Answer
+	var ticked []int64
+	var failure *machine.Error
 	// A map that a handler makes for itself shows in no value, so the first calls are repeated more whatever they hold.
-	fills := t.fills.Add(1)
-	answer, failure := t.System.Call(n.Local, occasion, max(machine.OneRepeat, machine.RepeatsAfter(fills)))
+	repeats := t.repeatsAt(calls, machine.RepeatsAfter(calls))
+	if t.Capped {
+		answer, ticked, failure = t.System.CallOnOrder(n.Local, occasion, repeats)
+	} else {
+		answer, failure = t.System.Call(n.Local, occasion, repeats)
+	}
 	if failure != nil {
 		return Crashed, t.errorEffect(failure)
 	}
-	t.keepSample(fills, sample{node, id, event, answer})
+	t.keepSample(calls, sample{node, id, event, answer})
 	next, effect := t.outcome(id, n, occasion, answer)
-	if t.Capped && !t.traceTicks(Ask(id, event), n, occasion, answer, t.Effect(effect)) {
+	if !t.Capped {
+		return next, effect
+	}
+	// Deadlock and fairness are judged without trying a wider gap, or the true order of two lanes. So neither may decide
+	// whether a step is possible at all.
+	if swapsLanes(n, occasion, answer) || ticked != nil && t.Effect(effect).Void {
 		return Crashed, t.errorEffect(ErrNotCappable)
 	}
+	t.keepTicked(node, Ask(id, event), ticked)
 	return next, effect
+}
+
+// repeatsAt returns the repeats of a call, given how many of its kind came before it. Where times are shifted, a sample of
+// the calls gets the guards' costly sweep.
+func (t *Tables) repeatsAt(calls int64, usual machine.Repeats) machine.Repeats {
+	if t.System.Shifted && !t.NoSweeps && machine.Sampled(calls) {
+		return machine.ManyRepeats
+	}
+	return max(usual, machine.OneRepeat)
 }
 
 func (t *Tables) effectOf(answer machine.Answer) Effect {
@@ -199,9 +223,9 @@ type sample struct {
 	answer machine.Answer
 }
 
-func (t *Tables) keepSample(fills int64, s sample) {
+func (t *Tables) keepSample(calls int64, s sample) {
 	const mostSamples = 512
-	if fills <= mostSamples {
+	if calls < mostSamples {
 		t.lock.Lock()
 		t.samples = append(t.samples, s)
 		t.lock.Unlock()

@@ -23,8 +23,7 @@ const TooMany = ^Times(0)
 // MostOrders is the most nodes for which the tables can keep an order each.
 const MostOrders = 8
 
-// laneShift puts two lanes much further apart than value.Far, which is as far as a comparison may reach.
-const laneShift = 44
+const laneShift = value.LaneShift
 
 // LaneWidth returns the number of bits in a lane of Times.
 func (t *Tables) LaneWidth() int {
@@ -110,25 +109,23 @@ func (t *Tables) Ticked(node int, q Question) Times {
 	return 0
 }
 
-// ErrNotCappable stops a search with capped gaps where the argument for it fails. The error is no mistake of the
-// author's, and is never shown.
-var ErrNotCappable = &machine.Error{Reason: "the algorithm can see what a search with capped gaps forgets"}
-
-// traceTicks remembers where a handler ticks. It reports false if a wider gap, or the true order of two lanes, could
-// decide whether the step is possible at all. Deadlock and fairness are judged without trying those.
-func (t *Tables) traceTicks(q Question, n nodeState, event machine.Trigger, answer machine.Answer, effect *Effect) bool {
+func (t *Tables) keepTicked(node int, q Question, from []int64) {
 	var ticked Times
-	for _, from := range t.System.Ticks(n.Local, event) {
-		if from == value.Read {
-			return false
-		}
-		ticked |= t.bitOf(from)
+	for _, time := range from {
+		ticked |= t.bitOf(time)
 	}
 	if ticked != 0 {
-		t.nodes[n.Node].ticks.put(uint64(q), uint64(ticked))
+		t.nodes[node].ticks.put(uint64(q), uint64(ticked))
 	}
-	// An action that puts a time of one lane in the place of another's changes nothing if the two are really equal.
+}
+
+// ErrNotCappable stops a search with capped gaps where the argument for it fails. The error is no mistake of the
+// author's, and is never shown.
+var ErrNotCappable = machine.ErrSeesSpacing
+
+// swapsLanes reports whether an action puts a time of one lane in the place of another's, and changes no other variable.
+// It then changes nothing if the two times are really equal.
+func swapsLanes(n nodeState, trigger machine.Trigger, answer machine.Answer) bool {
 	lanes := func(v value.Value) value.Value { return v.Retime(func(time int64) int64 { return time >> laneShift }) }
-	swapsLanes := event.Kind == machine.Act && answer.Vars.Untimed() == n.Vars.Untimed() && lanes(answer.Vars) != lanes(n.Vars)
-	return !swapsLanes && (ticked == 0 || !effect.Void)
+	return trigger.Kind == machine.Act && answer.Vars.Untimed() == n.Vars.Untimed() && lanes(answer.Vars) != lanes(n.Vars)
 }

@@ -112,11 +112,23 @@ func (t *Tables) localID(n nodeState) LocalID {
 	if serial, ok := t.nodes[n.Node].locals.find(key); ok {
 		return t.withFlags(n.Local, serial)
 	}
-	traits, failure := t.System.Traits(n.Local, machine.OneRepeat)
-	if t.Capped && failure == nil && t.System.TraitsTick(n.Local) {
+	traits, failure := t.askTraits(n.Local)
+	return t.addLocal(n, traits, failure)
+}
+
+func (t *Tables) askTraits(local machine.Local) (machine.Traits, *machine.Error) {
+	if !t.System.HasTraits(local) {
+		return machine.Traits{}, nil
+	}
+	repeats := t.repeatsAt(t.inspections.Add(1)-1, machine.OneRepeat)
+	if !t.Capped {
+		return t.System.Traits(local, repeats)
+	}
+	traits, ticked, failure := t.System.TraitsOnOrder(local, repeats)
+	if failure == nil && len(ticked) > 0 {
 		failure = ErrNotCappable
 	}
-	return t.addLocal(n, traits, failure)
+	return traits, failure
 }
 
 func (t *Tables) addLocal(n nodeState, traits machine.Traits, failure *machine.Error) LocalID {
@@ -173,7 +185,7 @@ func (t *Tables) RewindLocal(node int, id LocalID, by uint32) LocalID {
 }
 
 // retimeLocal replaces the logical times of a node's state in a way that keeps their order, and remembers the result.
-// The traits follow the times: the shift guard has seen to that, and so has TraitsTick where gaps are capped.
+// The traits follow the times: the shift guard has seen to that, and so has askTraits where gaps are capped.
 func (t *Tables) retimeLocal(node int, id LocalID, key uint64, replace func(int64) int64) LocalID {
 	t.fills.Add(1)
 	n, traits := t.stateOf(node, id), t.traitsOf(node, id)

@@ -23,6 +23,8 @@ type Options struct {
 	// Capped is for a search that caps the gaps between logical times, and OrderPerNode keeps each node's times apart.
 	Capped, OrderPerNode bool
 	Symmetry             Symmetry
+	// NoSweeps spares a test that makes many tables the costliest part of the guards on logical times.
+	NoSweeps bool
 }
 
 // Tables are those of one algorithm in one scope.
@@ -45,14 +47,15 @@ type Tables struct {
 	timeSets    catalogue[Times, struct{}]
 	timeNumbers memo // a quick way into timeSets
 
-	halt     *halt
-	hung     atomic.Bool
-	searches atomic.Uint32
-	fills    atomic.Int64
-	lock     sync.Mutex
-	cutBy    map[string]bool
-	samples  []sample
-	asked    []asked // see Asymmetries
+	halt               *halt
+	hung               atomic.Bool
+	searches           atomic.Uint32
+	fills              atomic.Int64
+	calls, inspections atomic.Int64 // of handlers, and of the functions behind machine.Traits
+	lock               sync.Mutex
+	cutBy              map[string]bool
+	samples            []sample
+	asked              []asked // see Asymmetries
 }
 
 type nodeTables struct {

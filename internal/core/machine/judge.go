@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -12,39 +13,92 @@ import (
 
 // Judge returns why the view breaks the named invariant or is the named state to reach, and "" if it is not so.
 func (s *System) Judge(name string, view View, repeats Repeats) (string, *Error) {
-	q := &propertyQuestion{system: s, name: name, view: view}
-	complaint, err := askGuarded(s, q, repeats, s.Shifted)
-	if complaint != "" && err == nil {
-		err = askAgain(s, q, complaint) // A verdict will rest on this answer.
-	}
+	return s.judge(name, view, guardsFor(repeats, s.Shifted, false))
+}
+
+// JudgeOnOrder is to Judge what CallOnOrder is to Call, but a function that ticks a clock gets ErrSeesSpacing too. A
+// complaint comes back whatever the function sees, since only a real run can confirm it.
+func (s *System) JudgeOnOrder(name string, view View, repeats Repeats) (string, *Error) {
+	return s.judge(name, view, guardsFor(repeats, true, true))
+}
+
+// JudgeTicks reports whether JudgeOnOrder gives ErrSeesSpacing.
+func (s *System) JudgeTicks(name string, view View) bool {
+	_, err := s.JudgeOnOrder(name, view, NoRepeat)
+	return err == ErrSeesSpacing
+}
+
+func (s *System) judge(name string, view View, g guards) (string, *Error) {
+	// A property is asked about every state, and no answer is remembered. So it gets fewer calls than a handler does, and
+	// the sweep is for the first states of a search.
+	const mostMerges, sweepFrom = 64, 8
+	g.merges = mostMerges
+	g.sweep = g.repeats >= sweepFrom
+
+	q := propertyQuestions.Get().(*propertyQuestion)
+	q.system, q.name, q.view = s, name, view
+	q.times = q.times[:0]
+	q.inquiry.guards = g
+	err := q.inquiry.answer(s)
 	if err != nil && err.Hung {
+		return "", q.close(err)
+	}
+	complaint := q.inquiry.first
+	switch {
+	case complaint != "" && (err == nil || err == ErrSeesSpacing):
+		err = q.inquiry.recall(s, complaint) // A verdict will rest on this answer.
+	case err == nil && q.inquiry.ticked() != nil:
+		err = ErrSeesSpacing
+	}
+	if err != nil {
+		return "", q.close(err)
+	}
+	q.view = nil
+	propertyQuestions.Put(q)
+	return complaint, nil
+}
+
+// A propertyQuestion calls the function of an invariant or of a state to reach. It is also the View which that function
+// reads, so that it can move the times, and shut out a call that was given up.
+type propertyQuestion struct {
+	system   *System
+	name     string
+	view     View
+	retiming *retiming
+	times    []int64 // those that the function has been shown, if the guard on order needs them
+	closed   atomic.Bool
+	inquiry  inquiry[string]
+}
+
+var propertyQuestions = sync.Pool{New: func() any {
+	q := new(propertyQuestion)
+	q.inquiry.question = q
+	return q
+}}
+
+// close returns its argument.
+func (q *propertyQuestion) close(err *Error) *Error {
+	if err.Hung {
 		// The caller is about to reuse the view's memory, so a read that is under way gets time to finish.
 		q.closed.Store(true)
 		time.Sleep(round)
 	}
-	return complaint, err
-}
-
-// A propertyQuestion calls the function of an invariant or of a state to reach. It is also the View which that function
-// reads, so that it can shift the times, and shut out a call that was given up.
-type propertyQuestion struct {
-	system *System
-	name   string
-	view   View
-	shift  int64
-	closed atomic.Bool
+	return err
 }
 
 func (q *propertyQuestion) subject() string {
 	return fmt.Sprintf("the function of property %q", q.name)
 }
-func (*propertyQuestion) same(a, b string) bool   { return (a == "") == (b == "") }
-func (*propertyQuestion) readable(why string) any { return why }
+
+func (*propertyQuestion) same(a, b *string) bool                  { return (*a == "") == (*b == "") }
+func (*propertyQuestion) readable(why *string) any                { return *why }
+func (*propertyQuestion) retimed(_ *retiming, why, moved *string) { *moved = *why }
+func (q *propertyQuestion) appendTimes(to []int64) []int64        { return append(to, q.times...) }
 
 func (q *propertyQuestion) input() string {
 	var state strings.Builder
 	for from := range q.system.Graph.Size() {
-		state.WriteString(q.system.describe(q.view.Local(from)))
+		state.WriteString(q.system.identify(q.view.Local(from)))
 		for to := range q.system.Graph.Size() {
 			fmt.Fprintf(&state, "%q", q.view.Link(from, to))
 		}
@@ -52,25 +106,39 @@ func (q *propertyQuestion) input() string {
 	return state.String()
 }
 
-func (q *propertyQuestion) ask(shift int64) string {
-	q.shift = shift
-	return q.system.Test(q.system.Graph, q.name, q)
+func (q *propertyQuestion) ask(r *retiming, _, why *string) {
+	q.retiming = r
+	*why = q.system.Test(q.system.Graph, q.name, q)
 }
 
 func (q *propertyQuestion) Local(node int) Local {
 	q.exitIfClosed()
-	return q.view.Local(node).shifted(q.shift)
+	local := q.view.Local(node)
+	q.noteTimes(local.Vars)
+	return local.retimed(q.retiming)
 }
 
-func (q *propertyQuestion) Link(from, to int) (shifted []value.Value) {
+func (q *propertyQuestion) Link(from, to int) []value.Value {
 	q.exitIfClosed()
-	if q.shift == 0 {
-		return q.view.Link(from, to)
+	link := q.view.Link(from, to)
+	if q.retiming == nil {
+		q.noteTimes(link...)
+		return link
 	}
-	for _, message := range q.view.Link(from, to) {
-		shifted = append(shifted, message.Shift(q.shift))
+	moved := make([]value.Value, len(link))
+	for i, message := range link {
+		moved[i] = q.retiming.value(message)
 	}
-	return shifted
+	return moved
+}
+
+func (q *propertyQuestion) noteTimes(shown ...value.Value) {
+	if !q.inquiry.order || q.inquiry.stage != answering {
+		return
+	}
+	for _, v := range shown {
+		q.times = v.AppendTimes(q.times)
+	}
 }
 
 func (q *propertyQuestion) exitIfClosed() {

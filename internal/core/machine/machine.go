@@ -4,6 +4,7 @@ package machine
 
 import (
 	"errors"
+	"reflect"
 
 	"github.com/turnstile-mc/turnstile/internal/core/topology"
 	"github.com/turnstile-mc/turnstile/internal/core/value"
@@ -33,14 +34,19 @@ type Definition struct {
 // Functions are the author's own, over encoded values. They may panic or hang, so call them through a System.
 type Functions interface {
 	Accepts(*topology.Graph) error
-	Handle(*topology.Graph, Local, Trigger) Answer
+	// DescribeNode calls Describe, if the Spec has it.
+	DescribeNode(graph *topology.Graph, node int) string
+	// Handle sets the answer. Where that agrees with the likely one, the two share their memory.
+	Handle(graph *topology.Graph, local *Local, trigger *Trigger, likely, answer *Answer)
 	// HasTraits reports whether Inspect would call a function of the author's.
 	HasTraits(Local) bool
-	Inspect(*topology.Graph, Local) Traits
+	Inspect(*topology.Graph, Local, *Traits)
 	// Test returns why the view breaks the named invariant, or "reached" if it is the named state to reach, or else "".
 	Test(graph *topology.Graph, name string, view View) string
 	// Explain calls Needs for a node. If entry is given, the node's handler for that event runs first.
 	Explain(graph *topology.Graph, view View, node int, entry *Trigger) []Need
+	// DecodeVariables returns a fresh copy of the variables, which is addressable.
+	DecodeVariables(value.Value) reflect.Value
 	// RenameVariables and RenameMessage replace node ids. They call no function of the author's.
 	RenameVariables(value.Value, value.Renamer) value.Value
 	RenameMessage(value.Value, value.Renamer) value.Value
@@ -64,7 +70,7 @@ func Of[A ~struct{ definition *Definition }](algorithm A) *Definition {
 	return h.definition
 }
 
-// Local is one node's part of a state: everything that its handlers can read.
+// Local is one node's part of a state: everything that its handlers can read, but for its timers.
 type Local struct {
 	Node    int
 	Vars    value.Value
@@ -84,8 +90,8 @@ func (l Local) After(answer Answer) Local {
 
 func (l Local) open() bool { return l.Waiting > 0 || l.Inside }
 
-func (l Local) shifted(by int64) Local {
-	l.Vars = l.Vars.Shift(by)
+func (l Local) retimed(r *retiming) Local {
+	l.Vars = r.value(l.Vars)
 	return l
 }
 
@@ -111,6 +117,7 @@ type Trigger struct {
 	From    int         // the sender for Receive, and the node that crashed for Down
 	Message value.Value // for Receive
 	Action  string      // the name of the action for Act, and of the timer for Timeout
+	Timers  []Timer     // the node's own, with their ticks left, as the handler finds them
 }
 
 // A Send is a message that a handler sends, and its receiver.
@@ -125,10 +132,10 @@ const Notice value.Value = ""
 // MostTicks is the longest that a timer can be set for.
 const MostTicks = 1000
 
-// A Timer is a change to one of a node's timers.
+// A Timer is one of a node's timers, or a change to one.
 type Timer struct {
 	Name  string
-	Ticks int // 0 stops it
+	Ticks int // 0 if it is due, or as a change, if it is stopped
 }
 
 // An Answer is the result of a handler and the Settle that follows it.
@@ -139,6 +146,8 @@ type Answer struct {
 	Timers   []Timer // the last change to each, in order of name
 	Refusals int     // how many waiting requests end unserved
 	Revoked  bool    // the node is no longer inside, unless it enters again
+	// ReadTimer says that the call read a timer that has ticks left, so that it might answer differently after a tick.
+	ReadTimer bool
 }
 
 // Traits is what the author's Actions, Ticket, Token and Bounds say about one state of a node.

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -64,7 +63,10 @@ func (s *System) explain(view View, local Local, entry *Trigger) ([]Need, *Error
 	// The author's function reads a copy, which stays valid even if the call is given up.
 	state := snapshotOf(view, s.Graph.Size())
 	state.locals[local.Node] = local
-	needs, err := askGuarded(s, &needsQuestion{s, state, local.Node, entry}, OneRepeat, false)
+	arguments := fmt.Sprintf("%s%#v%#v", s.graphName, state, entry)
+	needs, err := askTwice(s, fmt.Sprintf("node %d's Needs", local.Node), arguments, func() []Need {
+		return s.Explain(s.Graph, state, local.Node, entry)
+	})
 	for _, need := range needs {
 		outside := func(id int) bool { return id >= s.Graph.Size() }
 		if strings.TrimSpace(need.What) == "" || slices.ContainsFunc(slices.Concat(need.From, need.Behind), outside) {
@@ -72,24 +74,6 @@ func (s *System) explain(view View, local Local, entry *Trigger) ([]Need, *Error
 		}
 	}
 	return needs, err
-}
-
-type needsQuestion struct {
-	system *System
-	state  snapshot
-	node   int
-	entry  *Trigger
-}
-
-func (q *needsQuestion) subject() string { return fmt.Sprintf("node %d's Needs", q.node) }
-func (q *needsQuestion) input() string {
-	return fmt.Sprintf("%s%#v%#v", q.system.graphName, q.state, q.entry)
-}
-func (*needsQuestion) same(a, b []Need) bool     { return reflect.DeepEqual(a, b) }
-func (*needsQuestion) readable(needs []Need) any { return needs }
-
-func (q *needsQuestion) ask(int64) []Need {
-	return q.system.Explain(q.system.Graph, q.state, q.node, q.entry)
 }
 
 // A snapshot is a copy of a View.

@@ -62,7 +62,7 @@ func isStandard(file string) bool {
 
 // isOurs reports whether a source file is one of those between the checker and an author's function.
 func isOurs(file string) bool {
-	root := path.Dir(path.Dir(directoryOf(Wrap)))
+	root := strings.TrimSuffix(directoryOf(Wrap), "/internal/core/machine")
 	public := path.Dir(file) == root+"/model" || path.Dir(file) == root+"/checker/checktest"
 	return !strings.HasSuffix(file, "_test.go") && (public || strings.HasPrefix(file, root+"/internal/"))
 }

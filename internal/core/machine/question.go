@@ -1,7 +1,7 @@
 package machine
 
 import (
-	"github.com/google/go-cmp/cmp"
+	"reflect"
 
 	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
@@ -15,115 +15,81 @@ const (
 	// OneRepeat catches a global counter or a random number.
 	OneRepeat Repeats = 1
 	// ManyRepeats catches the order of a map. Go visits a map of two entries in its rarer order one time in eight, so this
-	// misses it about one time in 5,000. Any repeat becomes ManyRepeats where the data holds a map.
+	// misses it about one time in 5,000. Any repeat becomes as many where the data holds a map. To ask for ManyRepeats
+	// also makes the guards on logical times sweep, which takes some hundreds of calls.
 	ManyRepeats Repeats = 64
 )
 
 // RepeatsAfter is high for the first calls of a search, and falls to NoRepeat after some hundreds.
 func RepeatsAfter(calls int64) Repeats { return Repeats(512 / (calls + 16)) }
 
-// given raises the repeats if one of the arguments holds a map.
-func (r Repeats) given(arguments ...value.Value) Repeats {
-	for _, argument := range arguments {
-		if r != NoRepeat && argument.HoldsMap() {
-			return ManyRepeats
-		}
+// Sampled reports whether a call is among the few that a search should make with ManyRepeats, given the count of those
+// before it. They are the first, and after them one now and then.
+func Sampled(calls int64) bool { return calls < 128 || calls%512 == 0 }
+
+// given raises the repeats if an argument holds a map.
+func (r Repeats) given(argument value.Value) Repeats {
+	if r != NoRepeat && argument.HoldsMap() {
+		return ManyRepeats
 	}
 	return r
 }
 
-// A question is one of an author's functions together with its arguments.
+// A question is one of an author's functions together with its arguments. It must have one answer, however often it is
+// asked, and that answer must follow the logical times when they are moved.
 type question[A any] interface {
-	subject() string
-	input() string
-	// ask calls the function. It adds shift to the logical times that go in, and takes it from those that come out.
-	ask(shift int64) A
-}
-
-// A pureQuestion must have one answer, however often it is asked and however its logical times are shifted.
-type pureQuestion[A any] interface {
-	question[A]
-	same(a, b A) bool
+	named
+	// ask calls the function, after moving the logical times that go in. The likely answer only saves memory.
+	ask(r *retiming, likely, answer *A)
+	// retimed gives an answer with its logical times moved.
+	retimed(r *retiming, answer, moved *A)
+	same(a, b *A) bool
+	// appendTimes appends each logical time that went into the first call.
+	appendTimes(to []int64) []int64
 	// readable returns an answer in a form that suits a diff.
-	readable(A) any
+	readable(*A) any
 }
 
-// An attempt is the job of asking a question once.
-type attempt[A any] struct {
-	question[A]
-	shift  int64
-	answer A
+// A plainJob is a call that is made seldom, and without the guards.
+type plainJob struct {
+	name, arguments string
+	call            func()
 }
 
-func (a *attempt[A]) run() { a.answer = a.ask(a.shift) }
+func (j *plainJob) subject() string { return j.name }
+func (j *plainJob) input() string   { return j.arguments }
+func (j *plainJob) run(*runner)     { j.call() }
 
-func askOnce[A any](s *System, q question[A], shift int64) (answer A, err *Error) {
-	a := &attempt[A]{question: q, shift: shift}
-	if err := s.protect(a); err != nil {
+// askPlainly calls an author's function once.
+func askPlainly[A any](s *System, name, arguments string, call func() A) (answer A, err *Error) {
+	result := new(A) // A call that was given up may still write to this.
+	err = s.protect(&plainJob{name, arguments, func() { *result = call() }})
+	if err != nil {
 		return answer, err
 	}
-	return a.answer, nil
+	return *result, nil
 }
 
-// guardShifts are the shifts that the shift guard tries. A shift of 1 shows a counter that wraps or is reset near the
-// start of a run, and a shift of Far takes every time past any constant.
-var guardShifts = [...]int64{1, value.Far}
-
-// askGuarded answers a question. It asks again to test that the function is pure and, if shifted is set, that it
-// depends only on how its logical times compare with each other.
-func askGuarded[A any](s *System, q pureQuestion[A], repeats Repeats, shifted bool) (A, *Error) {
-	first, err := askOnce(s, q, 0)
+// askTwice calls an author's function that must be pure, but on which no verdict depends.
+func askTwice[A any](s *System, name, arguments string, call func() A) (answer A, err *Error) {
+	i := inquiry[any]{question: &timelessQuestion{name, arguments, func() any { return call() }}, guards: guards{repeats: OneRepeat}}
+	err = i.answer(s)
 	if err != nil {
-		return first, err
+		return answer, err
 	}
-	for range repeats {
-		if err := askAgain(s, q, first); err != nil {
-			return first, err
-		}
-	}
-	if !shifted {
-		return first, nil
-	}
-	for _, shift := range guardShifts {
-		later, err := askOnce(s, q, shift)
-		if err != nil && err.Hung {
-			return first, err
-		}
-		if err != nil || !q.same(first, later) {
-			return first, &Error{Reason: q.subject() +
-				" answers differently when every logical time is shifted by the same amount, so unbounded requests" +
-				" cannot be checked. Compare times only with each other, never with a fresh Clock, and never reset" +
-				" one; or set a max-clock or a number of requests"}
-		}
-	}
-	return first, nil
+	return i.first.(A), nil
 }
 
-// askAgain returns a model error unless the question gets the answer that it got at first.
-func askAgain[A any](s *System, q pureQuestion[A], first A) *Error {
-	again, err := askOnce(s, q, 0)
-	var diff string
-	switch {
-	case err != nil && err.Hung:
-		return err
-	case err != nil:
-		diff = err.Reason
-	case q.same(first, again):
-		return nil
-	default:
-		diff = cmp.Diff(q.readable(first), q.readable(again))
-	}
-	return &Error{Impure: true, Diff: diff, Reason: q.subject() +
-		" is not pure: it gave two answers to the same input. Look for a range over a map, a global variable," +
-		" a random number or the wall clock"}
-}
-
-// A plainQuestion is a question that is asked seldom, and without the guards.
-type plainQuestion[A any] struct {
+// A timelessQuestion is never asked with its logical times moved.
+type timelessQuestion struct {
 	name, arguments string
-	call            func() A
+	call            func() any
 }
 
-func (q plainQuestion[A]) subject() string { return q.name }
-func (q plainQuestion[A]) input() string   { return q.arguments }
-func (q plainQuestion[A]) ask(int64) A     { return q.call() }
+func (q *timelessQuestion) subject() string                 { return q.name }
+func (q *timelessQuestion) input() string                   { return q.arguments }
+func (q *timelessQuestion) ask(_ *retiming, _, answer *any) { *answer = q.call() }
+func (*timelessQuestion) retimed(_ *retiming, _, _ *any)    {}
+func (*timelessQuestion) appendTimes(to []int64) []int64    { return to }
+func (*timelessQuestion) same(a, b *any) bool               { return reflect.DeepEqual(*a, *b) }
+func (*timelessQuestion) readable(answer *any) any          { return *answer }

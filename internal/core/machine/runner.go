@@ -38,9 +38,14 @@ func ShortenPatience() (restore func()) {
 	return func() { impatient.Store(false) }
 }
 
-// A job is one call of an author's function.
+// A job is one or more calls of an author's function.
 type job interface {
-	run()
+	named
+	// run calls the runner's renew before each call but the first.
+	run(*runner)
+}
+
+type named interface {
 	// subject names the function, for a model error.
 	subject() string
 	// input is equal for two calls of one subject exactly when their arguments are.
@@ -94,19 +99,21 @@ var errHung = new(Error)
 const retired = -1
 
 type runner struct {
-	resume func() (*Error, bool) // switches from the caller to the runner
-	yield  func(*Error) bool     // switches back to the caller, from whichever goroutine calls it
-	stop   func()
-	job    job
+	resume  func() (*Error, bool) // switches from the caller to the runner
+	yield   func(*Error) bool     // switches back to the caller, from whichever goroutine calls it
+	stop    func()
+	job     job
+	ownTurn int64 // the turn as the runner itself last set it
 
 	claimed, hurried atomic.Bool
 	// turn is odd while a job runs, and grows with each change. Whoever changes an odd turn must call yield.
 	turn atomic.Int64
 
 	// The watchdog alone uses these: the turn that it last saw, and for how long it has seen it.
-	seen    int64
-	seenFor time.Duration
-	_       [64]byte // keeps two runners off one cache line
+	seen       int64
+	seenFor    time.Duration
+	stacksThen int64    // their size when it first saw that turn
+	_          [64]byte // keeps two runners off one cache line
 }
 
 var runners struct {
@@ -161,11 +168,8 @@ func (r *runner) serve(yield func(*Error) bool) {
 	// A call that was given up may wake, and read memory that the search has unmapped since.
 	debug.SetPanicOnFault(true)
 	r.yield = yield
-	var turn int64
 	report := func(err *Error) bool {
-		if !r.turn.CompareAndSwap(turn, turn+1) {
-			select {} // The watchdog has answered, so there is no caller to switch to.
-		}
+		r.advance(1)
 		return yield(err)
 	}
 	stopped := false
@@ -175,10 +179,20 @@ func (r *runner) serve(yield func(*Error) bool) {
 		}
 	}()
 	for !stopped {
-		turn = r.turn.Add(1)
-		r.job.run()
+		r.ownTurn = r.turn.Add(1)
+		r.job.run(r)
 		stopped = !report(nil)
 	}
+}
+
+// renew gives the job's next call the whole of the watchdog's patience.
+func (r *runner) renew() { r.advance(2) }
+
+func (r *runner) advance(turns int64) {
+	if !r.turn.CompareAndSwap(r.ownTurn, r.ownTurn+turns) {
+		select {} // The watchdog has answered, so there is no caller to switch to.
+	}
+	r.ownTurn += turns
 }
 
 // watch is the watchdog. It ends with the last runner.
@@ -186,18 +200,20 @@ func watch() {
 	for left := 1; left > 0; {
 		time.Sleep(round)
 		runtime.Gosched()
+		stacks := stackBytes()
 		runners.Lock()
-		runners.all = slices.DeleteFunc(runners.all, (*runner).retireIfOverdue)
+		runners.all = slices.DeleteFunc(runners.all, func(r *runner) bool { return r.retireIfOverdue(stacks) })
 		left = len(runners.all)
 		runners.Unlock()
 	}
 }
 
 // retireIfOverdue reports whether the runner is retired, which it becomes when it has been busy or idle for too long.
-func (r *runner) retireIfOverdue() bool {
+func (r *runner) retireIfOverdue(stacks int64) bool {
 	turn := r.turn.Load()
 	if turn != r.seen {
 		r.seen, r.seenFor = turn, 0
+		r.stacksThen = stacks
 		return turn == retired
 	}
 	r.seenFor += round
@@ -209,8 +225,12 @@ func (r *runner) retireIfOverdue() bool {
 		return true
 	}
 	overdue := r.seenFor >= patience || r.seenFor >= shortPatience && (r.hurried.Load() || impatient.Load())
-	if !overdue || !r.turn.CompareAndSwap(turn, retired) {
+	recurses := stacks-r.stacksThen > mostStackGrowth
+	if !overdue && !recurses || !r.turn.CompareAndSwap(turn, retired) {
 		return false
+	}
+	if recurses {
+		reportRecursion(r.job.subject())
 	}
 	go r.yield(errHung)
 	return true

@@ -40,7 +40,7 @@ func Bind(d *Definition, shapeText string, nodes int, shifted bool) (*System, er
 			d.Name, words.Count(d.Servers, "server"), nodes, d.Servers+2)}
 	}
 	s := &System{Definition: d, Graph: graph, Shifted: shifted, AnyThread: lockedToThread(), graphName: fmt.Sprint(shape, nodes)}
-	refusal, failure := askOnce(s, plainQuestion[error]{"Accepts", s.graphName, func() error { return d.Accepts(graph) }}, 0)
+	refusal, failure := askPlainly(s, "Accepts", s.graphName, func() error { return d.Accepts(graph) })
 	if failure != nil {
 		return nil, fmt.Errorf("%s: %s", d.Name, failure.Reason)
 	}
@@ -58,5 +58,5 @@ func (s *System) Notes() []string {
 	return []string{"The search for a Hamiltonian cycle gave up, so the virtual ring is the tour of the spanning tree."}
 }
 
-// describe returns a text that is equal for two nodes exactly when their functions get the same arguments.
-func (s *System) describe(local Local) string { return fmt.Sprintf("%s%#v", s.graphName, local) }
+// identify returns a text that is equal for two nodes exactly when their functions get the same arguments.
+func (s *System) identify(local Local) string { return fmt.Sprintf("%s%#v", s.graphName, local) }

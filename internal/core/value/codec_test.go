@@ -56,13 +56,30 @@ func drawTrunk(t *rapid.T, depth int) (at func(shift int64) trunk) {
 	}
 }
 
-func codecOf[T any](t *testing.T) Codec[T] {
+// typed is a Codec that knows its type.
+type typed[T any] struct{ *Codec }
+
+func (c typed[T]) Encode(data *T) Value {
+	cell := c.Cell()
+	defer cell.Release()
+	return cell.EncodeOther(data, "")
+}
+
+// Decode uses a cell again, so that whatever it fails to overwrite shows.
+func (c typed[T]) Decode(v Value) T {
+	cell := c.Cell()
+	defer cell.Release()
+	cell.Decode(v)
+	return *cell.Data.(*T)
+}
+
+func codecOf[T any](t *testing.T) typed[T] {
 	t.Helper()
 	codec, err := NewCodec[T]()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return codec
+	return typed[T]{codec}
 }
 
 // What comes back whole cannot have been confused with anything else.

@@ -31,6 +31,7 @@ type Shown struct {
 	Text  string // all of it, on one line
 	Shape Shape
 	Parts []Shown
+	Zero  bool // of a variable or a field: it has its type's zero value, or holds only empty slices and maps
 }
 
 // A Style says whether the author's String methods are used, at every level of a value.
@@ -43,17 +44,11 @@ const (
 )
 
 // Show makes v readable.
-func (c Codec[T]) Show(v Value, style Style) Shown {
-	data := c.Decode(v)
-	return style.show(reflect.ValueOf(&data).Elem())
-}
+func (c *Codec) Show(v Value, style Style) Shown { return style.show(c.Decode(v)) }
 
 // Variables shows a node's state as named variables: the fields of a struct, or else the state as a whole. A struct
 // with a String method gives both.
-func (c Codec[T]) Variables(v Value, style Style) []Shown {
-	data := c.Decode(v)
-	return style.variables(reflect.ValueOf(&data).Elem(), "state")
-}
+func (c *Codec) Variables(v Value, style Style) []Shown { return style.variables(c.Decode(v), "state") }
 
 func (style Style) variables(root reflect.Value, name string) (all []Shown) {
 	if root.Kind() == reflect.Struct && root.NumField() > 0 && root.Field(0).Type() == reflect.TypeFor[Joined]() {
@@ -71,10 +66,33 @@ func (style Style) variables(root reflect.Value, name string) (all []Shown) {
 		return whole.Parts
 	}
 	whole.Name = name
+	whole.Zero = isZero(root)
 	if root.Kind() != reflect.Struct || showOwn(root) != nil {
 		return []Shown{whole}
 	}
 	return append([]Shown{whole}, style.showRecord(root).Parts...)
+}
+
+func isZero(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Slice, reflect.Map:
+		return v.Len() == 0
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			if !isZero(field) {
+				return false
+			}
+		}
+	case reflect.Array:
+		for i := range v.Len() {
+			if !isZero(v.Index(i)) {
+				return false
+			}
+		}
+	default:
+		return v.IsZero()
+	}
+	return true
 }
 
 // Kind names the sort of message that s is: its Kind or Type field, or else the word that its text starts with.
@@ -186,6 +204,7 @@ func (style Style) showRecord(v reflect.Value) Shown {
 		}
 		part := style.show(inner)
 		part.Name = field.Name
+		part.Zero = isZero(inner)
 		record.Parts = append(record.Parts, part)
 		texts = append(texts, field.Name+": "+part.Text)
 	}

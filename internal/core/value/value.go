@@ -35,13 +35,32 @@ const (
 	timeBytes = 8
 )
 
+// The header is one number: the count of the times, and below it a flag.
+const (
+	unorderedFlag = 1
+	countShift    = 1
+)
+
+// numberAt reads a number in the form that binary.AppendUvarint writes, and returns where it ends.
+func numberAt(v Value, at int) (number uint64, end int) {
+	const more = 0x80
+	for shift := 0; ; shift += 7 {
+		b := v[at]
+		at++
+		number |= uint64(b&^more) << (shift & 63)
+		if b < more {
+			return number, at
+		}
+	}
+}
+
 // header returns where the times start and end, and whether the data holds a map of two or more entries.
 func (v Value) header() (start, end int, unordered bool) {
 	if v == "" {
 		return 0, 0, false
 	}
-	word, size := binary.Uvarint([]byte(v[:min(len(v), binary.MaxVarintLen64)]))
-	return size, size + int(word>>1)*timeBytes, word&1 == 1
+	word, size := numberAt(v, 0)
+	return size, size + int(word>>countShift)*timeBytes, word&unorderedFlag != 0
 }
 
 func timeAt(v Value, at int) int64 {
@@ -89,5 +108,5 @@ func (s Stamp) Shift(delta int64) Stamp {
 
 // Of returns a Value that holds one logical time, which is not "none", and nothing else.
 func Of(time Stamp) Value {
-	return Value(binary.BigEndian.AppendUint64([]byte{1 << 1}, uint64(time-1)))
+	return Value(binary.BigEndian.AppendUint64([]byte{1 << countShift}, uint64(time-1)))
 }
