@@ -67,9 +67,14 @@ type Average struct {
 // PerNode gives no requests never asks, and no optional action is taken. The error is for bad options or a bad Spec, or is
 // the context's. Measure uses one core, and several calls may run at once.
 func Measure(ctx context.Context, algorithm model.Algorithm, within Scope, options MeasureOptions) (Average, error) {
-	a, err := measure.Measure(ctx, machine.Of(algorithm), scope.Scope(within), measure.Load(options.Load), options.Seed, options.Entries)
+	m, err := measure.Measure(ctx, machine.Of(algorithm), scope.Scope(within), measure.Load(options.Load), options.Seed, options.Entries)
 	if err != nil {
 		return Average{}, err
 	}
-	return Average{algorithm.Name(), Scope(a.Scope), Load(a.Load), options.Seed, Trouble(a.Trouble), a.Reason, a.Entries, a.Messages, a.MessagesPerEntry, a.MeanWait, a.LongestWait, a.Refusals}, nil
+	average := Average{
+		Algorithm: algorithm.Name(), Scope: Scope(m.Scope), Load: Load(m.Load), Seed: options.Seed,
+		Trouble: Trouble(m.Trouble), Reason: m.Reason, Entries: m.Entries, Messages: m.Messages, Refusals: m.Refusals,
+	}
+	average.MessagesPerEntry, average.MeanWait, average.LongestWait = m.PerEntry()
+	return average, nil
 }

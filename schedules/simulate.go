@@ -3,7 +3,9 @@ package schedules
 import (
 	"context"
 
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/run/simulate"
 	"github.com/turnstile-mc/turnstile/internal/show/tell"
@@ -74,29 +76,59 @@ type Witness struct {
 	SecondOpinion Opinion
 }
 
-func publicWitness(algorithm model.Algorithm, w *simulate.Witness) *Witness {
-	if w == nil {
-		return nil
-	}
-	return &Witness{publicTrace(tell.Annotate(machine.Of(algorithm), w.Trace)), w.Run, w.Unshrunk, w.Minimal, w.Overtakings, Opinion(w.SecondOpinion)}
-}
-
 // Simulate makes seeded random runs of a scope that may be too large to search. The error is for bad options or a bad
 // Spec, or wraps [ErrBug]: a violation, a model error or a cancelled context is in the Simulation.
 func Simulate(ctx context.Context, algorithm model.Algorithm, within Scope, options SimulateOptions) (Simulation, error) {
-	s, err := simulate.Simulate(ctx, machine.Of(algorithm), scope.Scope(within), simulate.Options(options))
+	sample, err := simulate.Draw(ctx, machine.Of(algorithm), scope.Scope(within), simulate.Options(options))
 	if err != nil {
 		return Simulation{}, err
 	}
 	result := Simulation{
-		Algorithm: algorithm.Name(), Scope: Scope(s.Scope), Seed: options.Seed, Runs: s.Runs, Steps: s.Steps, Entries: s.Entries,
-		Histories: s.Histories, ModelError: modelError(s.ModelError), ModelErrorRun: publicWitness(algorithm, s.ModelErrorRun),
-		Interrupted: ctx.Err() != nil, Notes: s.Notes,
+		Algorithm: algorithm.Name(), Scope: Scope(sample.Scope), Seed: options.Seed, Notes: sample.Notes(),
+		Runs: sample.Runs, Steps: sample.Steps, Entries: sample.Entries, Histories: sample.CrossChecked,
 	}
-	for _, o := range s.Properties {
-		result.Properties = append(result.Properties, Observation{o.Name, Sighting(o.Sighting), o.Reason, publicWitness(algorithm, o.Witness)})
+	for _, p := range sample.Properties {
+		o := Observation{Name: p.Name, Sighting: NotSeen, Reason: sample.Account(p)}
+		switch why := p.Inapplicable(machine.Of(algorithm), sample.Scope); {
+		case why != "":
+			o.Sighting, o.Reason = NotApplicable, words.Sentence(why)
+		case sample.Saw(p) && p.Kind == property.Reachable:
+			o.Sighting = Reached
+		case sample.Saw(p):
+			o, err = result.confirm(ctx, sample, p)
+		}
+		if err != nil {
+			return Simulation{}, err
+		}
+		result.Properties = append(result.Properties, o)
 	}
+	if sample.Saw(simulate.ModelError) {
+		_, err = result.confirm(ctx, sample, simulate.ModelError)
+	}
+	if err != nil {
+		return Simulation{}, err
+	}
+	result.Interrupted = ctx.Err() != nil
 	return result, nil
+}
+
+// confirm turns a run that went wrong into a witness: of its property, or else of the simulation's model error.
+func (s *Simulation) confirm(ctx context.Context, sample *simulate.Sample, p property.Property) (Observation, error) {
+	shrunk, err := sample.Confirm(ctx, p)
+	if err != nil {
+		return Observation{}, err
+	}
+	trace, _ := tell.Trace(shrunk.Playback)
+	witness := &Witness{
+		Trace: publicTrace(trace), Run: shrunk.Walk, Unshrunk: shrunk.Unshrunk, Minimal: shrunk.Minimal, Overtakings: shrunk.Run.Overtakings(),
+	}
+	if shrunk.Failure != nil {
+		s.ModelError, s.ModelErrorRun = modelError(shrunk.Failure), witness
+		return Observation{Name: p.Name, Sighting: NotSeen, Reason: "A run seemed to violate it, but a replay of that run shows a model error."}, nil
+	}
+	opinion, err := shrunk.SecondOpinion(ctx)
+	witness.SecondOpinion = Opinion(opinion)
+	return Observation{Name: p.Name, Sighting: Violated, Reason: shrunk.Reason, Witness: witness}, err
 }
 
 // Shrink drops steps from a trace of a violation or a model error, until it would no longer show if one more went. A

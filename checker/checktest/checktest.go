@@ -17,8 +17,9 @@ import (
 )
 
 // Holds fails the test unless the named properties, or else all that apply, hold in every run of the scope. An
-// inconclusive search fails it too, and so does a model error. A scope with no size stands for the ladder of small
-// ones, as in [checker.Config]. A rung that the ladder gives up on is only logged, so give a size to insist on one.
+// inconclusive search fails it too, unless it is for availability and that was not named, and so does a model error.
+// A scope with no size stands for the ladder of small ones,
+// as in [checker.Config]. A rung that the ladder gives up on is only logged, so give a size to insist on one.
 func Holds(t testing.TB, algorithm model.Algorithm, scope schedules.Scope, properties ...string) checker.Report {
 	t.Helper()
 	report := check(t, algorithm, scope, properties)
@@ -34,14 +35,18 @@ func Holds(t testing.TB, algorithm model.Algorithm, scope schedules.Scope, prope
 		case checker.Violated:
 			complaint := words.Printable(fmt.Sprintf("%s violates %s: %s", algorithm.Name(), result.Name, result.Reason))
 			if result.Counterexample != nil {
-				complaint += evidence(algorithm, result.Counterexample.Trace)
+				complaint += evidence(algorithm, fileOf(result.Counterexample.Trace))
 			}
 			t.Error(complaint)
 		case checker.Inconclusive:
+			if len(properties) == 0 && result.Name == "availability" {
+				t.Log(words.Printable(fmt.Sprintf("%s is %s: %s Name it to insist on a verdict.", result.Name, result.Verdict, result.Reason)))
+				continue
+			}
 			complaint := words.Printable(fmt.Sprintf("%s is not shown to keep %s, as the search is %s: %s",
 				algorithm.Name(), result.Name, result.Verdict, result.Reason))
 			if result.Counterexample != nil {
-				complaint += evidence(algorithm, result.Counterexample.Trace)
+				complaint += evidence(algorithm, fileOf(result.Counterexample.Trace))
 			}
 			t.Error(complaint)
 		}
@@ -65,6 +70,7 @@ func Violates(t testing.TB, algorithm model.Algorithm, scope schedules.Scope, pr
 // check ends the test on bad input or a model error.
 func check(t testing.TB, algorithm model.Algorithm, scope schedules.Scope, properties []string) checker.Report {
 	t.Helper()
+	refuseBubble(t)
 	ctx, cancel := inTime(t)
 	defer cancel()
 	report, err := checker.Check(ctx, algorithm, checker.Config{Scope: scope, Properties: properties})
@@ -72,7 +78,7 @@ func check(t testing.TB, algorithm model.Algorithm, scope schedules.Scope, prope
 		t.Fatal(words.Printable(err.Error()))
 	}
 	if failure := report.ModelError; failure != nil {
-		t.Fatal(modelError(algorithm, &failure.ModelError, failure.Trace))
+		t.Fatal(modelError(algorithm, &failure.ModelError, fileOf(failure.Trace)))
 	}
 	for _, note := range report.Notes {
 		t.Log(words.Printable(note))

@@ -14,7 +14,9 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/core/value"
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
+	"github.com/turnstile-mc/turnstile/internal/run/replay"
 	"github.com/turnstile-mc/turnstile/internal/run/simulate"
+	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
 	"github.com/turnstile-mc/turnstile/internal/show/draw"
 	"github.com/turnstile-mc/turnstile/internal/show/tell"
 	"github.com/turnstile-mc/turnstile/model"
@@ -32,6 +34,9 @@ type Node[M any] struct {
 	Down                                 func(crashed model.NodeID)
 	// Recover restarts the node. If it is nil, a restart starts a new node in its place.
 	Recover func()
+	// Tick is for a node that reads how long a timer has left. It moves the node's clock: by 1 for a tick or a jump, and by
+	// -1 for a lag. It must do nothing else, since a timer that runs out is a call of Timeout.
+	Tick func(ticks int)
 }
 
 // Coverage says how much of an algorithm [Conforms] has tested.
@@ -58,7 +63,10 @@ var mostStates = 25_000 // a variable so that a test can lower it
 //
 // The runs are first those that between them take every handler answer that a search of the scope meets, within
 // 25,000 states. Then come 200 random runs of scopes up to that one, the same ones each time, and then the trace
-// files that the patterns match. The first difference is shrunk, and shown with its run.
+// files that the patterns match. The first difference is shrunk, and shown with its run. A call that has not
+// returned after ten seconds is a difference too.
+//
+// Conforms may be called inside testing/synctest.Test. The implementation then runs in that bubble.
 func Conforms[M any](
 	t testing.TB, algorithm model.Algorithm, within schedules.Scope,
 	start func(ctx context.Context, id model.NodeID, nodes int, out *model.Effects[M]) Node[M], patterns ...string,
@@ -71,25 +79,33 @@ func Conforms[M any](
 	for _, pattern := range patterns {
 		paths = append(paths, matching(t, pattern)...)
 	}
-	ctx, cancel := inTime(t)
-	defer cancel()
-	c := &conformance{ctx: ctx, algorithm: algorithm, newSystem: func(origin *executor.Run) follower {
-		return &system[M]{ctx: ctx, origin: origin, start: start, sent: map[scope.Step]M{}}
-	}}
-	coverage, err := c.test(within, paths)
-	if d, found := errors.AsType[*difference](err); found {
-		t.Fatal(c.explain(d))
-	} else if failure, found := errors.AsType[*machine.Error](err); found {
-		t.Fatal(words.Printable(fmt.Sprintf("%s has a model error, which Holds will show: %v", algorithm.Name(), failure)))
-	} else if err != nil {
-		t.Fatal(words.Printable(err.Error()))
+	timely := context.Background() // A bubble has no deadline, and its contexts must stay inside it.
+	if !inBubble() {
+		var cancel context.CancelFunc
+		timely, cancel = inTime(t)
+		defer cancel()
+	}
+	c := &conformance{ctx: timely, algorithm: algorithm}
+	lifetime := t.Context()
+	var coverage Coverage
+	var complaint string
+	hosting(func(h host) {
+		c.newSystem = func(origin *executor.Run) follower {
+			return &system[M]{ctx: lifetime, host: h, origin: origin, start: start, sent: map[scope.Step]M{}}
+		}
+		var err error
+		coverage, err = c.test(within, paths)
+		complaint = c.complaint(err)
+	})
+	if complaint != "" {
+		t.Fatal(complaint)
 	}
 	extent := "which is all of that scope"
 	if !coverage.Complete {
 		extent = "where it stopped, so the scope may have answers that only the random runs could meet"
 	}
 	t.Log(words.Printable(fmt.Sprintf("The implementation agrees with %s on each of %s, on %s and on %s. The search of %v met those answers in %s, %s.",
-		algorithm.Name(), words.Count(coverage.Answers, "handler answer"), words.Count(randomRuns, "random run"),
+		machine.Of(algorithm).Label(), words.Count(coverage.Answers, "handler answer"), words.Count(randomRuns, "random run"),
 		words.Count(len(paths), "trace"), c.scope, words.Count(coverage.States, "state"), extent)))
 	return coverage
 }
@@ -98,8 +114,26 @@ func Conforms[M any](
 type conformance struct {
 	ctx       context.Context
 	algorithm model.Algorithm
-	scope     schedules.Scope
+	scope     scope.Scope
 	newSystem func(origin *executor.Run) follower
+}
+
+// complaint words the error of a test, or returns "" if there is none.
+func (c *conformance) complaint(err error) string {
+	if d, found := errors.AsType[*difference](err); found {
+		d = c.shrink(d)
+		if d.wedged {
+			panic(c.explain(d)) // The test can never end, and so would never print a failure.
+		}
+		return c.explain(d)
+	}
+	if failure, found := errors.AsType[*machine.Error](err); found {
+		return words.Printable(fmt.Sprintf("%s has a model error, which Holds will show: %v", c.algorithm.Name(), failure))
+	}
+	if err != nil {
+		return words.Printable(err.Error())
+	}
+	return ""
 }
 
 func (c *conformance) test(within schedules.Scope, paths []string) (Coverage, error) {
@@ -107,7 +141,8 @@ func (c *conformance) test(within schedules.Scope, paths []string) (Coverage, er
 	if err != nil {
 		return Coverage{}, err
 	}
-	c.scope, d.properties = d.largest, nil // A run goes on past a violation, which the implementation must show too.
+	c.scope = d.largest
+	d.properties = nil // A run goes on past a violation, which the implementation must show too.
 	coverage, err := c.cover()
 	runs := rapid.Custom(d.draw)
 	for seed := 0; seed < randomRuns && err == nil; seed++ {
@@ -117,18 +152,34 @@ func (c *conformance) test(within schedules.Scope, paths []string) (Coverage, er
 		if err != nil {
 			break
 		}
-		var trace schedules.Trace
-		if trace, err = schedules.ReadTrace(path); err == nil {
-			if err = c.take(trace); err != nil {
-				err = fmt.Errorf("%s: %w", path, err)
-			}
-		}
+		err = c.takeFile(path)
 	}
 	return coverage, err
 }
 
-func (c *conformance) begin(within schedules.Scope) (*executor.Run, error) {
-	origin, err := executor.Start(machine.Of(c.algorithm), scope.Scope(within), machine.NoRepeat)
+func (c *conformance) takeFile(path string) error {
+	trace, err := tracefile.Read(path)
+	if err != nil {
+		return err
+	}
+	// The implementation is built for the algorithm's own parameters, so the trace's cannot be applied.
+	definition := machine.Of(c.algorithm)
+	fitted, err := replay.Fit(definition, trace)
+	if err == nil && fitted.Label() != definition.Label() {
+		err = fmt.Errorf("the trace is of %s, and the implementation is held to %s: set the same parameters with Algorithm.With",
+			fitted.Label(), definition.Label())
+	}
+	if err == nil {
+		err = c.take(trace)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func (c *conformance) begin(trace tracefile.Trace) (*executor.Run, error) {
+	origin, err := replay.Start(machine.Of(c.algorithm), trace, machine.NoRepeat)
 	if err == nil && origin.Failure != nil {
 		err = origin.Failure
 	}
@@ -140,43 +191,37 @@ type call struct {
 	before  machine.Local
 	step    scope.Step // without the ordinal of its message
 	message value.Value
+	timers  string // if the handler has read one
 }
 
 // cover searches the scope breadth first. Whenever a step calls a handler in a new way, it has the implementation follow
 // the run up to that step. So the first difference that it finds comes in a short run.
 func (c *conformance) cover() (Coverage, error) {
-	origin, err := c.begin(c.scope)
+	origin, err := c.begin(tracefile.Trace{Scope: c.scope})
 	if err != nil {
 		return Coverage{}, err
 	}
-	seen, answered := map[string]bool{origin.StateKey(): true}, map[call]bool{}
-	complete := true
-	for frontier := []*executor.Run{origin}; len(frontier) > 0; frontier[0], frontier = nil, frontier[1:] {
-		if err := c.ctx.Err(); err != nil {
-			return Coverage{}, fmt.Errorf("the test ran out of time after %s: give a smaller scope", words.Count(len(seen), "state"))
+	answered := map[call]bool{}
+	search := executor.Search{MostStates: mostStates}
+	search.Add(origin)
+	for e := range search.Edges(c.ctx) {
+		if errors.Is(e.Err, executor.ErrCut) {
+			continue
 		}
-		from := frontier[0]
-		for _, step := range from.Possible() {
-			run := from.Clone()
-			if err := run.Take(step); errors.Is(err, executor.ErrCut) {
-				continue
-			} else if err != nil {
-				return Coverage{}, err
-			}
-			if key, calls := callOf(from, run.Last); calls && !answered[key] {
-				answered[key] = true
-				if err := c.follow(origin, run.Last); err != nil {
-					return Coverage{}, err
-				}
-			}
-			if key := run.StateKey(); !seen[key] && len(seen) == mostStates {
-				complete = false
-			} else if !seen[key] {
-				seen[key], frontier = true, append(frontier, run)
-			}
+		err := e.Err
+		if key, calls := callOf(e.From, e.To.Last); err == nil && calls && !answered[key] {
+			answered[key] = true
+			err = c.follow(origin, e.To.Last)
 		}
+		if err != nil {
+			return Coverage{}, err
+		}
+		search.Add(e.To)
 	}
-	return Coverage{Answers: len(answered), States: len(seen), Complete: complete}, nil
+	if c.ctx.Err() != nil {
+		return Coverage{}, fmt.Errorf("the test ran out of time after %s: give a smaller scope", words.Count(search.Len(), "state"))
+	}
+	return Coverage{Answers: len(answered), States: search.Len(), Complete: search.Complete()}, nil
 }
 
 // callOf returns the call that a step has made from a state, if it has run a handler.
@@ -185,21 +230,27 @@ func callOf(from *executor.Run, e *executor.Record) (key call, calls bool) {
 		return key, false
 	}
 	key = call{before: from.Nodes[e.Node].Local, step: e.Step}
-	if scope.About(e.Kind).Message {
-		key.message, key.step.Kind, key.step.Send = from.Message(e.Step), scope.Deliver, 0
+	key.step.LosesSent = false
+	if e.ReadTimer {
+		key.timers = fmt.Sprint(from.Nodes[e.Node].Timers)
+	}
+	if e.About().Message {
+		key.message = from.Message(e.Step)
+		key.step.Kind = scope.Deliver
+		key.step.Send = 0
 	}
 	return key, true
 }
 
 // take has the implementation follow a trace.
-func (c *conformance) take(trace schedules.Trace) error {
-	origin, err := c.begin(trace.Scope)
+func (c *conformance) take(trace tracefile.Trace) error {
+	origin, err := c.begin(trace)
 	if err != nil {
 		return err
 	}
 	run := origin.Clone()
 	for i, step := range trace.Steps {
-		if err := run.Take(scope.Step(step)); err != nil {
+		if err := run.Take(step); err != nil {
 			return fmt.Errorf("%s cannot take step %d: %w", c.algorithm.Name(), i+1, err)
 		}
 	}
@@ -210,39 +261,54 @@ func (c *conformance) take(trace schedules.Trace) error {
 func (c *conformance) follow(origin *executor.Run, last *executor.Record) error {
 	system := c.newSystem(origin)
 	defer system.stop()
-	if d := system.follow(last); d != nil {
+	d := system.follow(last)
+	if d != nil {
 		return d
 	}
 	return nil
 }
 
-func (c *conformance) explain(d *difference) string {
-	if d.event.Number > 0 {
-		system := c.newSystem(d.origin)
-		simulate.ShrinkWhile(c.ctx, d.origin, d.event, func(run *executor.Run) bool {
-			if system.last() != run.Last.Previous || system.last() == nil {
-				system.stop()
-				system = c.newSystem(d.origin)
-			}
-			shorter := system.follow(run.Last)
-			if shorter != nil {
-				d = shorter
-			}
-			return shorter != nil
-		})
-		system.stop()
+// shrink returns a difference that comes in as short a run as it can find.
+func (c *conformance) shrink(d *difference) *difference {
+	if d.event.Number == 0 || d.final {
+		return d
 	}
+	ctx, stop := context.WithCancel(c.ctx)
+	defer stop()
+	system := c.newSystem(d.origin)
+	simulate.ShrinkWhile(ctx, d.origin, d.event, func(run *executor.Run) bool {
+		if system.last() != run.Last.Previous || system.last() == nil {
+			system.stop()
+			system = c.newSystem(d.origin)
+		}
+		shorter := system.follow(run.Last)
+		if shorter == nil {
+			return false
+		}
+		d = shorter
+		if d.final {
+			stop()
+		}
+		return true
+	})
+	system.stop()
+	return d
+}
+
+func (c *conformance) explain(d *difference) string {
 	if d.event.Number == 0 {
 		return d.Error()
 	}
-	run, trace := d.origin.Clone(), schedules.Trace{Algorithm: c.algorithm.Name(), Scope: schedules.Scope(d.origin.Scope)}
+	run := d.origin.Clone()
 	for _, e := range d.event.History() {
-		if err := run.Take(e.Step); err != nil {
+		err := run.Take(e.Step)
+		if err != nil {
 			return words.Printable(fmt.Sprintf("%s is not pure, since it cannot take a run twice: %v", c.algorithm.Name(), err))
 		}
-		trace.Steps = append(trace.Steps, schedules.Step(e.Step))
 	}
 	story := tell.Run(run)
-	story.Headline, story.Culprits = "This is what the model does.", []int{d.event.Node}
+	story.Headline = "This is what the model does."
+	story.Culprits = []int{d.event.Node}
+	trace := tracefile.Trace{Scope: run.Scope, Steps: run.Steps(), Purpose: "difference"}
 	return d.Error() + evidenceTold(c.algorithm, trace, func(w io.Writer) error { return draw.Text(w, story, draw.TextStyle{}) })
 }

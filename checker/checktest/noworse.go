@@ -6,6 +6,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/internal/report/against"
 	"github.com/turnstile-mc/turnstile/model"
@@ -17,6 +18,7 @@ import (
 // property that cannot be compared fails the test, and so does a model error. It logs the message cost of both.
 func NoWorse(t testing.TB, variant, base model.Algorithm, scope schedules.Scope, properties ...string) {
 	t.Helper()
+	refuseBubble(t)
 	ctx, cancel := inTime(t)
 	defer cancel()
 	config := checker.Config{Scope: scope, Properties: properties}
@@ -25,14 +27,15 @@ func NoWorse(t testing.TB, variant, base model.Algorithm, scope schedules.Scope,
 		t.Fatal(words.Printable(err.Error()))
 	}
 	if failure := result.ModelError; failure != nil {
-		t.Fatal(modelError(variant, &schedules.ModelError{Reason: failure.Reason, Diff: failure.Diff}, failure.Trace))
+		t.Fatal(modelError(variant, &schedules.ModelError{Reason: failure.Reason, Diff: failure.Diff}, fileOf(failure.Trace)))
 	}
 	for _, p := range result.Properties {
-		line := fmt.Sprintf("%s against %s: %s is %s", variant.Name(), base.Name(), p.Name, p.Change)
+		line := fmt.Sprintf("%s against %s: %s is %s", machine.Of(variant).Label(), machine.Of(base).Label(), p.Name, p.Change)
 		if p.ChangeReason != "" {
 			line += ": " + p.ChangeReason
 		}
-		switch line = words.Printable(line); p.Change {
+		line = words.Printable(line)
+		switch p.Change {
 		case report.Same, report.Mended:
 			t.Log(line)
 		case report.Broken, report.Undecided:
@@ -40,7 +43,7 @@ func NoWorse(t testing.TB, variant, base model.Algorithm, scope schedules.Scope,
 				line += "\n" + words.Printable(p.Departure.Reason)
 			}
 			if p.Run != nil {
-				line += evidence(variant, p.Trace)
+				line += evidence(variant, fileOf(p.Trace))
 			}
 			t.Error(line)
 		}
@@ -48,7 +51,8 @@ func NoWorse(t testing.TB, variant, base model.Algorithm, scope schedules.Scope,
 	for _, warning := range result.Warnings {
 		t.Log(words.Printable(warning))
 	}
-	if result.AddCost(ctx, variant, base, config); result.Cost != nil {
+	result.AddCost(ctx, variant, base, config)
+	if result.Cost != nil {
 		t.Log(result.Cost.String())
 	}
 }

@@ -1,6 +1,8 @@
 package checktest
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"testing"
 
@@ -10,6 +12,9 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/replay"
+	"github.com/turnstile-mc/turnstile/internal/run/simulate"
+	"github.com/turnstile-mc/turnstile/internal/show/tell"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -21,6 +26,7 @@ import (
 // Rapid's flags apply, such as -rapid.checks and -rapid.seed.
 func Random(t testing.TB, algorithm model.Algorithm, largest schedules.Scope, properties ...string) {
 	t.Helper()
+	refuseBubble(t)
 	d, err := newDrawer(algorithm, largest, properties)
 	if err != nil {
 		t.Fatal(words.Printable(err.Error()))
@@ -57,27 +63,27 @@ func (*unfailed) Failed() bool { return false }
 func explain(t testing.TB, algorithm model.Algorithm, run drawn) string {
 	ctx, cancel := inTime(t)
 	defer cancel()
+	definition := machine.Of(algorithm)
 	// An impure algorithm may not take the run again, which leaves it as it was drawn.
-	if shrunk, err := schedules.Shrink(ctx, algorithm, run.Trace); err == nil {
-		run.Trace = shrunk
+	shrunk, err := simulate.Shrink(ctx, definition, run.Trace)
+	if err == nil {
+		run.Trace = tell.Annotate(definition, shrunk)
 	}
-	replayed, err := schedules.Replay(algorithm, run.Trace)
-	switch {
-	case err != nil:
+	played, err := replay.Play(context.Background(), definition, run.Trace)
+	if err != nil {
 		return words.Printable(err.Error())
-	case replayed.ModelError != nil:
-		return modelError(algorithm, replayed.ModelError, run.Trace)
-	case run.failure != nil:
-		return modelError(algorithm, run.failure, run.Trace)
 	}
-	return words.Printable(fmt.Sprintf("%s violates %s: %s", algorithm.Name(), run.Property, replayed.Reason)) + evidence(algorithm, run.Trace)
+	if failure := cmp.Or(played.Run.Failure, run.failure); failure != nil {
+		return modelError(algorithm, &schedules.ModelError{Reason: failure.Reason, Diff: failure.Diff}, run.Trace)
+	}
+	return words.Printable(fmt.Sprintf("%s violates %s: %s", algorithm.Name(), run.Property, played.Reason)) + evidence(algorithm, run.Trace)
 }
 
 // A drawer draws runs of one algorithm.
 type drawer struct {
-	algorithm  model.Algorithm
-	largest    schedules.Scope
-	properties []string
+	algorithm  *machine.Definition
+	largest    scope.Scope
+	properties []property.Property
 }
 
 func newDrawer(algorithm model.Algorithm, largest schedules.Scope, asked []string) (*drawer, error) {
@@ -85,19 +91,18 @@ func newDrawer(algorithm model.Algorithm, largest schedules.Scope, asked []strin
 	if err != nil {
 		return nil, err
 	}
-	definition := machine.Of(algorithm)
-	properties, err := property.Select(definition, asked, scope.Scope(largest))
+	d := &drawer{algorithm: machine.Of(algorithm), largest: scope.Scope(largest)}
+	properties, err := property.Select(d.algorithm, asked, d.largest)
 	if err != nil {
 		return nil, err
 	}
-	d := &drawer{algorithm: algorithm, largest: largest}
 	for _, p := range properties {
 		toReach := p.Kind == property.Reachable
 		if toReach && len(asked) > 0 {
 			return nil, fmt.Errorf("no single run can break %s, which is a state to reach: use Holds", p.Name)
 		}
-		if !toReach && !p.Future && !p.Stopwatch && p.Inapplicable(definition, scope.Scope(largest)) == "" {
-			d.properties = append(d.properties, p.Name)
+		if !toReach && p.Inapplicable(d.algorithm, d.largest) == "" {
+			d.properties = append(d.properties, p)
 		}
 	}
 	return d, nil

@@ -88,3 +88,12 @@ func TestRandomDrawsTicksAndPausesForAnAlgorithmWithAServer(t *testing.T) {
 	path, _ := savedTrace(t, wantFailure(t, paused, "violates mutex", "pauses"))
 	checktest.Reproduces(t, lease, path)
 }
+
+func TestRandomJudgesAvailabilityAndHandover(t *testing.T) {
+	wantFailure(t, func(t testing.TB) {
+		checktest.Random(t, toy.Define(toy.TryLock(toy.Never)), schedules.Scope{Requests: 2})
+	}, "violates availability")
+	wantFailure(t, func(t testing.TB) {
+		checktest.Random(t, permission, schedules.Scope{Nodes: 2, MaxDelay: 1, MaxIdle: 1})
+	}, "violates handover")
+}

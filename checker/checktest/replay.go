@@ -15,7 +15,8 @@ import (
 // wrong: neither the trace's property breaks, nor mutex, nor an invariant.
 //
 // A trace that the algorithm no longer takes fails it, since that tests nothing, and so does a pattern that
-// matches no file. The algorithm need not be the one that made the traces.
+// matches no file. The algorithm need not be the one that made the traces. It gets each trace's parameters, as in
+// [schedules.Replay].
 func Clean(t testing.TB, algorithm model.Algorithm, pattern string) {
 	t.Helper()
 	replayAll(t, algorithm, pattern, func(schedules.Trace) schedules.Outcome { return schedules.Clean })
@@ -34,6 +35,7 @@ func Reproduces(t testing.TB, algorithm model.Algorithm, pattern string) {
 
 func replayAll(t testing.TB, algorithm model.Algorithm, pattern string, want func(schedules.Trace) schedules.Outcome) {
 	t.Helper()
+	refuseBubble(t)
 	for _, path := range matching(t, pattern) {
 		if complaint := replayFile(algorithm, path, want); complaint != "" {
 			t.Error(complaint)
@@ -63,10 +65,12 @@ func replayFile(algorithm model.Algorithm, path string, want func(schedules.Trac
 	if err != nil {
 		return words.Printable(fmt.Sprintf("%s: %v", path, err))
 	}
+	if len(trace.Steps) == 0 && trace.Property == "" {
+		return words.Printable(path + ": the trace is empty, so it tests nothing: save a run that has steps")
+	}
 	if replayed.Outcome == want(replayed.Trace) {
 		return ""
 	}
-	trace.Algorithm = algorithm.Name()
 	return words.Printable(fmt.Sprintf("%s on %s: the outcome is %q, not %q: %s",
-		path, algorithm.Name(), replayed.Outcome, want(replayed.Trace), replayed.Reason)) + evidence(algorithm, trace)
+		path, algorithm.Name(), replayed.Outcome, want(replayed.Trace), replayed.Reason)) + evidence(algorithm, fileOf(trace))
 }

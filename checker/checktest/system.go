@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/internal/base/words"
-	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/core/value"
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
@@ -30,6 +29,7 @@ type difference struct {
 	origin      *executor.Run
 	event       *executor.Record // its Number is 0 for the start of a node
 	model, code string
+	mishap      // if that is what the code did
 }
 
 func (d *difference) Error() string {
@@ -38,12 +38,14 @@ func (d *difference) Error() string {
 		when = fmt.Sprintf("as node %d starts", d.event.Node)
 	}
 	return fmt.Sprintf("the implementation differs from %s %s:\n  the model %s\n  the code  %s",
-		words.Printable(d.origin.System.Name), when, words.Printable(d.model), words.Printable(d.code))
+		words.Printable(d.origin.System.Label()), when, words.Printable(d.model), words.Printable(d.code))
 }
 
 // A system is the nodes of an implementation, and the messages that they have sent.
 type system[M any] struct {
-	ctx    context.Context
+	ctx    context.Context // the test's
+	host   host
+	wedged bool // so that the host takes no more calls
 	origin *executor.Run
 	start  func(context.Context, model.NodeID, int, *model.Effects[M]) Node[M]
 	nodes  []*process[M] // nil until they have started
@@ -55,6 +57,7 @@ type system[M any] struct {
 type process[M any] struct {
 	Node[M]
 	out    model.Effects[M]
+	ctx    context.Context
 	stop   context.CancelFunc
 	timers []executor.Timer // as the model has them
 }
@@ -62,9 +65,14 @@ type process[M any] struct {
 func (s *system[M]) last() *executor.Record { return s.latest }
 
 func (s *system[M]) stop() {
-	for _, p := range s.nodes {
-		p.stop()
+	if s.wedged {
+		return
 	}
+	s.host.do(func() {
+		for _, p := range s.nodes {
+			p.stop()
+		}
+	})
 }
 
 func (s *system[M]) follow(last *executor.Record) *difference {
@@ -72,32 +80,75 @@ func (s *system[M]) follow(last *executor.Record) *difference {
 	s.latest = nil
 	for id := len(s.nodes); id < len(s.origin.Inits); id++ {
 		s.nodes = append(s.nodes, nil)
-		if d := s.compare(&s.origin.Inits[id], func() { s.launch(id) }); d != nil {
+		d := s.launch(&s.origin.Inits[id])
+		if d != nil {
 			return d
 		}
 	}
 	for _, e := range events {
-		if e.Kind == scope.Crash {
-			s.nodes[e.Node].stop()
-		} else if !scope.About(e.Kind).NoHandler {
-			if d := s.compare(e, func() { s.handle(e.Step) }); d != nil {
-				return d
-			}
+		d := s.take(e)
+		if d != nil {
+			return d
 		}
 	}
 	s.latest = last
 	return nil
 }
 
-func (s *system[M]) launch(id int) {
-	ctx, stop := context.WithCancel(s.ctx)
-	p := &process[M]{stop: stop}
-	s.nodes[id] = p
-	p.Node = s.start(ctx, model.NodeID(id), len(s.origin.Nodes), &p.out)
+func (s *system[M]) take(e *executor.Record) *difference {
+	p := s.nodes[e.Node]
+	switch about := e.About(); {
+	case about.Final:
+		s.host.do(p.stop)
+		p.Tick = nil
+		return nil
+	case about.Wipes && p.Recover == nil:
+		s.host.do(p.stop)
+		return s.launch(e)
+	case about.Global || about.Skews:
+		return s.moveClocks(e)
+	case about.NoHandler:
+		return nil
+	}
+	return s.compare(e, func() { s.handle(e.Step) })
 }
 
-// missing is what handle panics with if the Node lacks a function.
-type missing string
+// launch starts a new node, for the record of an Init or of a restart.
+func (s *system[M]) launch(e *executor.Record) *difference {
+	p := new(process[M])
+	s.host.do(func() { p.ctx, p.stop = context.WithCancel(s.ctx) })
+	s.nodes[e.Node] = p
+	return s.compare(e, func() { p.Node = s.start(p.ctx, model.NodeID(e.Node), len(s.origin.Nodes), &p.out) })
+}
+
+// moveClocks tells the nodes that want to know that their time has moved. Whatever one does in answer stays in its
+// effects, and so shows as a difference in its next step.
+func (s *system[M]) moveClocks(e *executor.Record) *difference {
+	ticks := 1
+	if e.Kind == scope.ClockLag {
+		ticks = -1
+	}
+	for id, p := range s.nodes {
+		if p.Tick == nil || !e.About().Global && id != e.Node {
+			continue
+		}
+		d := s.attempt(e, "lets time pass", func() { p.Tick(ticks) })
+		if d != nil {
+			return d
+		}
+	}
+	return nil
+}
+
+// attempt calls the implementation, and returns a difference if that call does not return normally.
+func (s *system[M]) attempt(e *executor.Record, wanted string, call func()) *difference {
+	m := s.host.attempt(call)
+	if m.deed == "" {
+		return nil
+	}
+	s.wedged = m.wedged
+	return &difference{origin: s.origin, event: e, model: wanted, code: m.deed, mishap: m}
+}
 
 func (s *system[M]) handle(step scope.Step) {
 	p := s.nodes[step.Node]
@@ -122,7 +173,6 @@ func (s *system[M]) handle(step scope.Step) {
 	case scope.Action:
 		call("Action", p.Action == nil, func() { p.Action(step.Action) })
 	case scope.Timeout:
-		p.timers = slices.DeleteFunc(slices.Clone(p.timers), func(t executor.Timer) bool { return t.Name == step.Timer })
 		call("Timeout", p.Timeout == nil, func() { p.Timeout(step.Timer) })
 	case scope.Deliver, scope.Duplicate:
 		step.Kind = scope.Deliver
@@ -132,20 +182,15 @@ func (s *system[M]) handle(step scope.Step) {
 			call("Down", p.Down == nil, func() { p.Down(from) })
 		}
 	case scope.Restart:
-		if p.timers = nil; p.Recover != nil {
-			p.Recover()
-		} else {
-			p.stop()
-			s.launch(step.Node)
-		}
+		p.Recover()
 	case scope.Lose, scope.Crash, scope.Tick, scope.Pause, scope.ClockJump, scope.ClockLag:
 	}
 }
 
 // compare runs the implementation's part of a step, and holds what that did to what the model did.
 func (s *system[M]) compare(e *executor.Record, run func()) *difference {
-	failure := attempt(run)
 	p := s.nodes[e.Node]
+	running := slices.DeleteFunc(slices.Clone(p.timers), func(t executor.Timer) bool { return t.Name == e.Timer || e.About().Wipes })
 	want := conduct{entered: e.Entered, refusals: e.Refusals, revoked: e.Revoked, timers: map[string]int{}}
 	for i, sent := range e.Sent {
 		want.sends = append(want.sends, send{sent.To, s.origin.System.Message(sent.Message).Text, i})
@@ -153,35 +198,27 @@ func (s *system[M]) compare(e *executor.Record, run func()) *difference {
 	for _, t := range e.TimerChanges {
 		want.timers[t.Name] = t.Ticks
 	}
+	wanted := want.tell(running, s.origin.Scope.Network)
+	failure := s.attempt(e, wanted, run)
+	if failure != nil {
+		return failure
+	}
 	got := conduct{entered: p.out.Enters(), refusals: p.out.Refusals(), revoked: p.out.Revokes(), timers: maps.Collect(p.out.Timers())}
 	var messages []M
 	for to, message := range p.out.Sends() {
-		got.sends, messages = append(got.sends, send{int(to), fmt.Sprint(message), len(messages)}), append(messages, message)
+		got.sends = append(got.sends, send{int(to), fmt.Sprint(message), len(messages)})
+		messages = append(messages, message)
 	}
-	wanted, done := want.tell(p.timers, s.origin.Scope.Network), got.tell(p.timers, s.origin.Scope.Network)
-	if failure != "" || wanted != done || len(want.sends) != len(got.sends) {
-		return &difference{s.origin, e, wanted, cmp.Or(failure, done)}
+	done := got.tell(running, s.origin.Scope.Network)
+	if wanted != done || len(want.sends) != len(got.sends) {
+		return &difference{origin: s.origin, event: e, model: wanted, code: done}
 	}
 	for i, send := range want.sends { // which tell has put in the same order as got.sends
 		s.sent[e.Sent[send.index].Step(scope.Deliver)] = messages[got.sends[i].index]
 	}
-	p.out, p.timers = model.Effects[M]{}, e.After.Timers
+	p.out = model.Effects[M]{}
+	p.timers = e.After.Timers
 	return nil
-}
-
-// attempt says how a call of the implementation failed, or returns "".
-func attempt(run func()) (failure string) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case missing:
-			failure = fmt.Sprintf("has no Node.%s: set it in the adapter", cause)
-		default:
-			failure = fmt.Sprintf("panics%s: %v", machine.AuthorsFrame(), cause)
-		}
-	}()
-	run()
-	return ""
 }
 
 // A conduct is what a node does in one step, as far as others can see.

@@ -33,28 +33,60 @@ func everything() scope.Scope {
 
 // A field of Scope that has no row in Fields would be lost on the way.
 func TestEveryFieldSurvivesFlagsAndJSON(t *testing.T) {
-	want := everything()
-	var byFlags, byJSON scope.Scope
-	for pair := range slices.Chunk(want.Args(), 2) {
-		field, _ := scope.FieldOf(strings.TrimPrefix(pair[0], "--"))
-		if err := field.Set(&byFlags, pair[1]); err != nil {
-			t.Fatal(err)
+	partitioned := everything()
+	partitioned.Lose, partitioned.Partition = 0, true
+	for _, want := range []scope.Scope{everything(), partitioned} {
+		var byFlags, byJSON scope.Scope
+		for flag := range strings.SplitSeq(" "+strings.Join(want.Args(), " "), " --") {
+			name, value, _ := strings.Cut(flag, " ")
+			field, found := scope.FieldOf(name)
+			if field.Switch && value == "" {
+				value = "true"
+			}
+			if found && field.Set(&byFlags, value) != nil {
+				t.Errorf("--%s is refused", flag)
+			}
+		}
+		content, err := json.Marshal(want)
+		if err == nil {
+			err = json.Unmarshal(content, &byJSON)
+		}
+		if err != nil || !reflect.DeepEqual(want, byFlags) || !reflect.DeepEqual(want, byJSON) {
+			t.Errorf("want %#v, got %#v by flags and %#v by JSON (%v)", want, byFlags, byJSON, err)
+		}
+		byJSON.Crash++
+		if !want.Equal(byFlags) || want.Equal(byJSON) {
+			t.Error("Equal does not follow the fields")
+		}
+		if want.WithoutFaults().Faulty() {
+			t.Errorf("%v is left with a fault", want.WithoutFaults())
 		}
 	}
-	content, err := json.Marshal(want)
-	if err == nil {
-		err = json.Unmarshal(content, &byJSON)
-	}
-	if err != nil || !reflect.DeepEqual(want, byFlags) || !reflect.DeepEqual(want, byJSON) {
-		t.Errorf("want %#v, got %#v by flags and %#v by JSON (%v)", want, byFlags, byJSON, err)
-	}
-	for about, field := range reflect.ValueOf(want).Fields() {
-		if field.IsZero() && about.Name != "Requests" {
+	for about, field := range reflect.ValueOf(everything()).Fields() {
+		if field.IsZero() && about.Name != "Requests" && about.Name != "Partition" {
 			t.Errorf("this test does not set %s", about.Name)
 		}
 	}
-	if byJSON.Crash++; !want.Equal(byFlags) || want.Equal(byJSON) {
-		t.Error("Equal does not follow the fields")
+}
+
+func TestAPartitionIsASwitchThatMakesLossesFree(t *testing.T) {
+	s := scope.Scope{Nodes: 2, Partition: true}
+	if s.String() != "2 nodes × 1 request, fifo, partition" || s.FileName() != "2x1-fifo-partition" {
+		t.Errorf("it is called %q and %q", s, s.FileName())
+	}
+	for _, kind := range scope.Faults {
+		if lose := kind == scope.Lose; s.Free(kind) != lose || s.Allows(kind) != lose || s.Budget(kind) != 0 {
+			t.Errorf("it is wrong about %s", kind)
+		}
+	}
+}
+
+func TestFieldsThatContradictOrNeedEachOtherAreRefused(t *testing.T) {
+	for cure, s := range map[string]scope.Scope{"leave out lose": {Partition: true, Lose: 1}, "add max-delay": {MaxIdle: 1}} {
+		_, err := s.Normal()
+		if err == nil || !strings.Contains(err.Error(), cure) {
+			t.Errorf("got %v, want an error with %q", err, cure)
+		}
 	}
 }
 

@@ -44,6 +44,7 @@ func Check(ctx context.Context, variant, base model.Algorithm, config checker.Co
 	if r.Base, err = check(ctx, base, config, names); err != nil {
 		return Result{}, fmt.Errorf("the base cannot be checked: %w", err)
 	}
+	r.dropMootAvailability(machine.Of(variant), config.Properties)
 	for i := range r.Properties {
 		p := &r.Properties[i]
 		was := r.Base.Property(p.Name)
@@ -66,6 +67,24 @@ func Check(ctx context.Context, variant, base model.Algorithm, config checker.Co
 	return r, nil
 }
 
+// dropMootAvailability leaves out availability where nobody asked for it and there is nothing to compare, so that only
+// its violation can fail a variant.
+func (r *Result) dropMootAvailability(variant *machine.Definition, asked []string) {
+	for _, p := range property.All(variant) {
+		is, was := r.Property(p.Name), r.Base.Property(p.Name)
+		if !p.Unasked(asked) || is.Verdict == "" || is.Verdict == checker.Violated {
+			continue
+		}
+		change, _ := changeOf(was, is)
+		if change != report.Undecided {
+			continue
+		}
+		named := func(row report.Property) bool { return row.Name == p.Name }
+		r.Properties = slices.DeleteFunc(r.Properties, named)
+		r.Base.Properties = slices.DeleteFunc(r.Base.Properties, named)
+	}
+}
+
 // compared names the properties to compare.
 func compared(variant, base model.Algorithm, config checker.Config) (names []string, err error) {
 	within := scope.Scope(config.Scope)
@@ -74,7 +93,8 @@ func compared(variant, base model.Algorithm, config checker.Config) (names []str
 		return property.Names(asked), err
 	}
 	for _, d := range []*machine.Definition{machine.Of(variant), machine.Of(base)} {
-		for _, p := range property.Promised(d) {
+		usual, _ := property.Select(d, nil, within) // Only a name can be wrong.
+		for _, p := range usual {
 			if p.Inapplicable(d, within) == "" && !slices.Contains(names, p.Name) {
 				names = append(names, p.Name)
 			}

@@ -113,7 +113,7 @@ func TestTheDepartureNamesTheFirstDeedAndTheFirstVariableThatDiffer(t *testing.T
 	}
 	pair.Scope.Nodes = 3
 	departure = compare(t, model.Define("fussy", fussy), model.Define("lease", lease.Spec()), pair).Properties[0].Departure
-	mustMatch(t, departure.Reason, `node 2 sends ACQUIRE\(1\) to 0 and sets the timer "lease" to 4; in lease .* to 1\.$`)
+	mustMatch(t, departure.Reason, `node 2 sends ACQUIRE\(1\) to 0 and sets timer lease to 4 ticks; in lease .* to 1 tick\.$`)
 }
 
 func TestCostsLeaveOutFaultsAndUnboundedRequests(t *testing.T) {

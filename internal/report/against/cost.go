@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
@@ -41,11 +42,11 @@ func (c Costs) String() string {
 // AddCost finds the costs in the Config's scope. Cost is defined only without faults and for bounded requests, so it
 // leaves the faults out, and takes one request in place of any number. Where it cannot find them, it adds a note.
 func (r *Result) AddCost(ctx context.Context, variant, base model.Algorithm, config checker.Config) {
-	s := config.Scope
-	s = schedules.Scope{
-		Nodes: s.Nodes, Requests: max(s.Requests, 0), PerNode: s.PerNode, Pipeline: s.Pipeline,
-		Network: s.Network, Topology: s.Topology, MaxDelay: s.MaxDelay,
-	}
+	plain := scope.Scope(config.Scope).WithoutFaults()
+	plain.Requests = max(plain.Requests, 0)
+	plain.MaxClock = 0
+	plain.MaxIdle = 0
+	s := schedules.Scope(plain)
 	config.MaxStates = cmp.Or(config.MaxStates, costStates)
 	var ranges []Range
 	for _, algorithm := range []model.Algorithm{variant, base} {

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
-	"github.com/turnstile-mc/turnstile/internal/run/executor"
 	"github.com/turnstile-mc/turnstile/internal/run/replay"
 	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
@@ -32,7 +30,7 @@ func Story(variant model.Algorithm, run *report.Run) (*story.Story, error) {
 	}
 	told := tell.Explain(played)
 	if d := run.Departure; d != nil {
-		told.Why = append(told.Why, d.Reason)
+		told.Notes = append(told.Notes, d.Reason)
 	}
 	Mark(told, run.Departure)
 	return told, nil
@@ -50,98 +48,81 @@ func Mark(told *story.Story, d *report.Departure) {
 // different types, so messages and variables are compared as they are shown. It returns nil if the base cannot run in
 // the trace's scope.
 func departure(variant, base model.Algorithm, trace schedules.Trace) *report.Departure {
-	is, err := executor.Start(machine.Of(variant), scope.Scope(trace.Scope), machine.NoRepeat)
-	was, baseErr := executor.Start(machine.Of(base), scope.Scope(trace.Scope), machine.NoRepeat)
-	if err != nil || baseErr != nil || is.Failure != nil || was.Failure != nil {
+	is, _ := retell(variant, trace)
+	was, obstacle := retell(base, trace)
+	if is == nil || was == nil {
 		return nil
 	}
+	baseName := machine.Of(base).Label()
 	var drift string // the first difference in variables, which is often the cause of a later one in deeds
-	differs := func(when string, ours, theirs *executor.Record) string {
+	differs := func(when string, ours, theirs story.Scene) string {
 		does, would := deeds(is, ours), deeds(was, theirs)
 		if does != would {
-			return fmt.Sprintf("The variant leaves its base %s. There node %d %s; in %s it %s.", when, ours.Node, does, base.Name(), would)
+			return fmt.Sprintf("The variant leaves its base %s. There node %d %s; in %s it %s.", when, ours.Node, does, baseName, would)
 		}
 		if drift == "" {
-			drift = variables(when, is, was, ours.Node)
+			drift = variables(when, ours, theirs)
 		}
 		return ""
 	}
 	at := func(step int, reason string) *report.Departure {
 		return &report.Departure{Step: step, Reason: strings.TrimSpace(reason + " " + drift)}
 	}
-	for node := range is.Inits {
-		if reason := differs("at the start", &is.Inits[node], &was.Inits[node]); reason != "" {
+	for node := range is.Start {
+		if reason := differs("at the start", is.Opening(node), was.Opening(node)); reason != "" {
 			return at(0, reason)
 		}
 	}
-	for i, step := range trace.Steps {
+	for i, ours := range is.Steps {
 		when := fmt.Sprintf("in step %d", i+1)
-		if err := was.Take(scope.Step(step)); err != nil && was.Failure == nil {
-			return at(i+1, fmt.Sprintf("The variant leaves its base %s, which %s cannot take: %v.", when, base.Name(), err))
+		if i == len(was.Steps) {
+			return at(i+1, fmt.Sprintf("The variant leaves its base %s, which %s cannot take: %v.", when, baseName, obstacle))
 		}
-		if err := is.Take(scope.Step(step)); err != nil && is.Failure == nil {
-			return nil // An impure variant need not take its own run again.
-		}
-		if reason := differs(when, is.Last, was.Last); reason != "" {
+		if reason := differs(when, ours, was.Steps[i]); reason != "" {
 			return at(i+1, reason)
 		}
 	}
-	return at(-1, fmt.Sprintf("In every step of this run, %s acts as the variant does.", base.Name()))
+	if len(is.Steps) < len(trace.Steps) {
+		return nil // An impure variant need not take its own run again.
+	}
+	return at(-1, fmt.Sprintf("In every step of this run, %s acts as the variant does.", baseName))
 }
 
-// deeds says what a step did besides changing variables.
-func deeds(r *executor.Run, e *executor.Record) string {
-	if e.Failed {
-		return "makes a model error"
+// retell takes as many of a trace's steps as an algorithm can, with its own parameters, and says what stopped it. The
+// story is nil if the algorithm cannot start.
+func retell(algorithm model.Algorithm, trace schedules.Trace) (*story.Story, error) {
+	file := tracefile.Trace{Scope: scope.Scope(trace.Scope), Property: trace.Property, LoopStart: trace.LoopStart}
+	for _, step := range trace.Steps {
+		file.Steps = append(file.Steps, scope.Step(step))
 	}
-	var all []string
-	for _, sent := range e.Sent {
-		all = append(all, fmt.Sprintf("sends %s to %d", r.System.Message(sent.Message).Text, sent.To))
+	run, err := replay.Start(machine.Of(algorithm), file, machine.NoRepeat)
+	if err != nil || run.Failure != nil {
+		return nil, err
 	}
-	for _, timer := range e.TimerChanges {
-		if timer.Ticks > 0 {
-			all = append(all, fmt.Sprintf("sets the timer %q to %d", timer.Name, timer.Ticks))
-		} else if e.Number > 0 && hadTimer(r, e, timer.Name) {
-			all = append(all, fmt.Sprintf("stops the timer %q", timer.Name))
-		}
-	}
-	if e.Revoked {
-		all = append(all, "is revoked")
-	}
-	if e.Refusals > 0 {
-		all = append(all, "refuses "+words.Count(e.Refusals, "request"))
-	}
-	if e.Entered && e.Token != 0 {
-		all = append(all, fmt.Sprintf("enters with the token %d", e.Token-1))
-	} else if e.Entered {
-		all = append(all, "enters")
-	}
-	return cmp.Or(words.List(all), "sends nothing")
-}
-
-// hadTimer reports whether a node's timer was running before an event, since to stop one that was not does nothing.
-func hadTimer(r *executor.Run, e *executor.Record, name string) bool {
-	timers := r.Inits[e.Node].After.Timers
-	for before := e.Previous; before != nil; before = before.Previous {
-		if before.Node == e.Node && before.Kind != scope.Tick {
-			timers = before.After.Timers
+	for _, step := range file.Steps {
+		err = run.Take(step)
+		if err != nil {
 			break
 		}
 	}
-	gone := e.Kind == scope.Restart || e.Kind == scope.Timeout && e.Timer == name
-	return !gone && slices.ContainsFunc(timers, func(t executor.Timer) bool { return t.Name == name })
+	return tell.Run(run), err
 }
 
-// variables returns a sentence about a variable that both algorithms have and that differs at a node, or "".
-func variables(when string, is, was *executor.Run, node int) string {
-	if is.Nodes[node].Crashed {
-		return ""
+// deeds says what a step did besides changing variables.
+func deeds(told *story.Story, step story.Scene) string {
+	if step.Failed {
+		return "makes a model error"
 	}
-	theirs := was.System.Variables(was.Nodes[node].Vars)
-	for _, ours := range is.System.Variables(is.Nodes[node].Vars) {
-		for _, other := range theirs {
-			if other.Name == ours.Name && other.Text != ours.Text {
-				return fmt.Sprintf("Their variables first differ %s: node %d's %s is %s, and in the base %s.", when, node, ours.Name, ours.Text, other.Text)
+	return cmp.Or(words.List(told.Effects(step)), "sends nothing")
+}
+
+// variables returns a sentence about a variable that both algorithms have and that differs after a step, or "".
+func variables(when string, ours, theirs story.Scene) string {
+	others := theirs.After.Variables()
+	for _, own := range ours.After.Variables() {
+		for _, other := range others {
+			if other.Name == own.Name && other.Text != own.Text {
+				return fmt.Sprintf("Their variables first differ %s: node %d's %s is %s, and in the base %s.", when, ours.Node, own.Name, own.Text, other.Text)
 			}
 		}
 	}

@@ -20,6 +20,8 @@ type Availability struct {
 	Futile *Run
 	// Doubt is a clause that says why the search could not tell.
 	Doubt string
+	// Steps counts those that were tried.
+	Steps int
 }
 
 // JudgeAvailability looks for a way in for each client that has a request in the scope, and has not crashed. The search
@@ -33,14 +35,16 @@ func (r *Run) JudgeAvailability(ctx context.Context, mostBytes int) (result Avai
 		origin.Repeats = machine.NoRepeat
 		origin.persistent = &client
 		attempt, entered := origin.attempt(client)
+		result.Steps += attempt.Len() - r.Len()
 		if entered {
 			continue
 		}
-		exists, doubt := origin.searchWayIn(ctx, client, mostBytes)
-		if doubt != "" {
-			result.Doubt = fmt.Sprintf("it is not known whether %s has a way in, as %s", r.name(client), doubt)
-		} else if !exists {
-			return Availability{Found: r.lockedOut(client, attempt), Futile: attempt}
+		way := origin.searchWayIn(ctx, client, mostBytes)
+		result.Steps += way.steps
+		if way.doubt != "" {
+			result.Doubt = fmt.Sprintf("it is not known whether %s has a way in, as %s", r.name(client), way.doubt)
+		} else if !way.exists {
+			return Availability{Found: r.lockedOut(client, attempt), Futile: attempt, Steps: result.Steps}
 		}
 	}
 	return result
@@ -101,11 +105,19 @@ func calmOrder(step scope.Step) int {
 	return slices.Index(order, step.Kind)
 }
 
-// searchWayIn tries every way on. The doubt is a clause, and is set only if no way in was found.
+// A wayIn is what one search has found.
+type wayIn struct {
+	exists bool
+	doubt  string // a clause, set only if none was found
+	failed bool   // the search met a model error
+	steps  int
+}
+
+// searchWayIn tries every way on.
 //
 // Each try may tick a clock, so that no state ever comes back. So states count as one if they differ only in gaps between
 // their times that have grown wide. That rests on the guard of the shift, and an algorithm that fails it gets exact times.
-func (r *Run) searchWayIn(ctx context.Context, client, mostBytes int) (exists bool, doubt string) {
+func (r *Run) searchWayIn(ctx context.Context, client, mostBytes int) wayIn {
 	if r.Scope.MaxClock == 0 {
 		guarded := *r.System
 		guarded.Shifted = true
@@ -113,37 +125,37 @@ func (r *Run) searchWayIn(ctx context.Context, client, mostBytes int) (exists bo
 		origin.System = &guarded
 		wide := r.widestGap() + gapMargin
 		search := &Search{MostBytes: mostBytes, Key: func(run *Run) string { return run.cappedKey(wide) }}
-		exists, doubt, failed := origin.wayIn(ctx, client, search)
-		if !failed {
-			return exists, doubt
+		way := origin.seek(ctx, client, search)
+		if !way.failed {
+			return way
 		}
 	}
-	exists, doubt, _ = r.wayIn(ctx, client, &Search{MostBytes: mostBytes})
-	return exists, doubt
+	return r.seek(ctx, client, &Search{MostBytes: mostBytes})
 }
 
 // gapMargin is how much wider than any at the start a gap must grow, before its width no longer tells states apart.
 const gapMargin = 4
 
-func (r *Run) wayIn(ctx context.Context, client int, search *Search) (exists bool, doubt string, failed bool) {
+func (r *Run) seek(ctx context.Context, client int, search *Search) (way wayIn) {
 	search.Follows = func(from *Run, step scope.Step) bool { return from.onWayIn(client, step) }
 	search.Add(r)
 	for e := range search.Edges(ctx) {
+		way.steps++
 		switch {
 		case errors.Is(e.Err, ErrCut):
-			doubt = "a bound cuts a step"
+			way.doubt = "a bound cuts a step"
 		case e.Err != nil:
-			return false, fmt.Sprintf("a further try meets a model error (%v)", e.Err), true
+			return wayIn{doubt: fmt.Sprintf("a further try meets a model error (%v)", e.Err), failed: true, steps: way.steps}
 		case e.To.Last.Entered && e.Step.Node == client:
-			return true, "", false
+			return wayIn{exists: true, steps: way.steps}
 		default:
 			search.Add(e.To)
 		}
 	}
 	if !search.Complete() {
-		doubt = "the search stopped after " + words.Count(search.Len(), "state")
+		way.doubt = "the search stopped after " + words.Count(search.Len(), "state")
 	}
-	return false, doubt, false
+	return way
 }
 
 func (r *Run) widestGap() (widest int64) {

@@ -106,6 +106,8 @@ type action struct {
 	// changes as time passes.
 	quiet  bool
 	timers []machine.Timer
+	// timed says that the action may do something else once the ticks left on a timer have changed.
+	timed bool
 }
 
 func (n *Node) action(name string) *action {

@@ -91,6 +91,9 @@ type Record struct {
 	Refusals         int
 	Token            value.Stamp // with which the node entered
 
+	// ReadTimer says that the handler read how long a running timer had left.
+	ReadTimer bool
+
 	// Passed counts the older messages on the link that a delivered message leaves behind. Overtook has the newest of
 	// them, at most MostOvertaken, in the order sent.
 	Passed   int

@@ -237,7 +237,7 @@ func TestModelErrorsEndTheRun(t *testing.T) {
 		"enters while it is already inside":           {toy.Spec{Request: toy.Enter, Settle: toy.Enter}, toy.Pair, toy.Steps{toy.Ask(0)}},
 		"Request handler panics at run_test.go":       {toy.Spec{Request: func(model.Node, toy.Vars) (toy.Vars, toy.Effects) { panic("no") }}, toy.Pair, toy.Steps{toy.Ask(0)}},
 		"is not pure":                                 {toy.Spec{Request: impure}, toy.Pair, toy.Steps{toy.Ask(0)}},
-		"when every logical time is shifted":          {toy.Spec{Request: resets}, toy.Endless, toy.Steps{toy.Ask(0)}},
+		"so unbounded requests cannot be checked":     {toy.Spec{Request: resets}, toy.Endless, toy.Steps{toy.Ask(0)}},
 		"Ticket returns none":                         {toy.Spec{Ticket: noTicket}, toy.Pair, toy.Steps{toy.Ask(0)}},
 	} {
 		t.Run(why, func(t *testing.T) {

@@ -26,9 +26,9 @@ func (r *Run) Take(step scope.Step) error {
 	case scope.Pause:
 		r.Nodes[step.Node].Paused = true
 	case scope.ClockJump:
-		r.Nodes[step.Node].addTicks(-1)
+		r.addTicks(&r.Nodes[step.Node], -1)
 	case scope.ClockLag:
-		r.Nodes[step.Node].addTicks(1)
+		r.addTicks(&r.Nodes[step.Node], 1)
 	case scope.Request, scope.Deliver, scope.Exit, scope.Action, scope.Duplicate, scope.Timeout, scope.Restart, scope.Cancel:
 		if err := r.react(e); err != nil && !e.Failed {
 			return err
@@ -107,6 +107,7 @@ func (r *Run) react(e *Record) error {
 	e.Revoked = answer.Revoked
 	e.Refusals = answer.Refusals
 	e.Entered = answer.Entries > 0
+	e.ReadTimer = answer.ReadTimer
 	e.ticket = waitedWith
 	about := e.About()
 	if about.Asks {
@@ -176,6 +177,7 @@ func (r *Run) prepare(n *Node, step scope.Step) (occasion machine.Trigger) {
 		}
 	case scope.Lose, scope.Crash, scope.Tick, scope.Pause, scope.ClockJump, scope.ClockLag: // These run no handler.
 	}
+	occasion.Timers = n.readableTimers()
 	return occasion
 }
 
@@ -195,12 +197,20 @@ func (r *Run) inspect(n *Node) (beyond string, failure *machine.Error) {
 	n.token = traits.Token
 	n.actions = nil
 	for _, name := range traits.Actions {
-		// An action that is a model error counts as a step, so that a run can take it and show the error.
-		answer, failure := r.System.Call(n.Local, machine.Trigger{Kind: machine.Act, Action: name}, r.Repeats)
-		a := action{name: name, optional: slices.Contains(traits.Optional, name), timers: answer.Timers}
-		movesClient := answer.Revoked || answer.Refusals > 0 || answer.Entries > 0
-		a.quiet = failure == nil && answer.Vars == n.Vars && len(answer.Sends) == 0 && !movesClient
-		n.actions = append(n.actions, a)
+		n.actions = append(n.actions, r.foresee(n, name, slices.Contains(traits.Optional, name)))
 	}
 	return traits.Beyond, nil
+}
+
+// foresee works out what an action would do now. One that is a model error counts as a step, so that a run can take it
+// and show the error.
+func (r *Run) foresee(n *Node, name string, optional bool) action {
+	occasion := machine.Trigger{Kind: machine.Act, Action: name, Timers: n.readableTimers()}
+	answer, failure := r.System.Call(n.Local, occasion, r.Repeats)
+	movesClient := answer.Revoked || answer.Refusals > 0 || answer.Entries > 0
+	return action{
+		name: name, optional: optional, timers: answer.Timers,
+		quiet: failure == nil && answer.Vars == n.Vars && len(answer.Sends) == 0 && !movesClient,
+		timed: failure != nil || answer.ReadTimer,
+	}
 }

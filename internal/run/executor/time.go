@@ -35,13 +35,27 @@ func changeTimers(timers []Timer, changes []machine.Timer) []Timer {
 }
 
 // addTicks changes the ticks left on each of a node's timers that is not yet due.
-func (n *Node) addTicks(ticks int) {
+func (r *Run) addTicks(n *Node, ticks int) {
 	n.Timers = slices.Clone(n.Timers)
 	for i, timer := range n.Timers {
 		if timer.running() {
 			n.Timers[i].Left += ticks
 		}
 	}
+	n.actions = slices.Clone(n.actions)
+	for i, a := range n.actions {
+		if a.timed {
+			n.actions[i] = r.foresee(n, a.name, a.optional)
+		}
+	}
+}
+
+// readableTimers gives a node's timers as a handler may read them.
+func (n *Node) readableTimers() (timers []machine.Timer) {
+	for _, timer := range n.Timers {
+		timers = append(timers, machine.Timer{Name: timer.Name, Ticks: timer.Left})
+	}
+	return timers
 }
 
 // holdsTimeBack reports whether a node must move before time passes. Against a stopwatch, it may not put off an action.
@@ -93,7 +107,7 @@ func (r *Run) tick(e *Record) {
 	e.Ticked = map[int][]Timer{}
 	for id := range r.Nodes {
 		if n := &r.Nodes[id]; len(n.Timers) > 0 {
-			n.addTicks(-1)
+			r.addTicks(n, -1)
 			e.Ticked[id] = n.Timers
 		}
 	}

@@ -2,7 +2,6 @@ package executor_test
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"testing"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
@@ -73,8 +73,8 @@ func TestTheExecutorAloneFindsTheKnownStateSpaces(t *testing.T) {
 		{"lease", within{Network: schedules.Reorder}, 677, 2037, 0, 0},
 		{"lease", within{Lose: 1}, 1084, 3879, 0, 0},
 		{"lease", within{Duplicate: 1}, 2745, 10267, 0, 0},
-		{"lease", within{Crash: 1}, 992, 4100, 0, 0},
-		{"lease", within{Restart: 1}, 1120, 4728, 0, 0},
+		{"lease", within{Crash: 1}, 992, 4884, 0, 0},
+		{"lease", within{Restart: 1}, 1234, 5732, 0, 0},
 		{"lease", within{Pause: 1}, 1367, 4829, 10, 0},
 		{"lease", within{ClockJump: 1}, 1096, 3859, 9, 0},
 		{"lease", within{Cancel: 1}, 843, 2823, 0, 0},
@@ -82,12 +82,14 @@ func TestTheExecutorAloneFindsTheKnownStateSpaces(t *testing.T) {
 		{"lease", within{MaxDelay: 1, Pause: 1}, 2422, 8092, 10, 0},
 		{"lease", within{ClockLag: 1, FaultsAt: "clients"}, 1239, 4020, 10, 0},
 		{"lease", within{PerNode: []int{2, 1}, Pause: 2, FaultsAt: "servers"}, 5176, 18715, 0, 0},
-		{"redlock", within{PerNode: []int{1, 0}, Restart: 1}, 3959, 24073, 0, 0},
-		{"ricart-agrawala-tolerant", within{Crash: 1}, 7953, 26932, 0, 0},
-		{"ricart-agrawala-tolerant", within{Nodes: 2, Restart: 1}, 126, 211, 0, 6},
+		{"redlock", within{PerNode: []int{1, 0}, Restart: 1}, 4046, 27681, 0, 0},
+		{"ricart-agrawala-tolerant", within{Crash: 1}, 9634, 34680, 0, 0},
+		{"ricart-agrawala-tolerant", within{Nodes: 2, Restart: 1}, 141, 240, 0, 3},
+		{"lease", within{Partition: true}, 856, 3622, 0, 0},
+		{"lease", within{Partition: true, MaxDelay: 1}, 965, 3832, 0, 0},
 	} {
 		t.Run(fmt.Sprint(c.algorithm, " in ", c.scope), func(t *testing.T) {
-			if c.states > 1400 && os.Getenv("CI") == "" {
+			if c.states > 1000 && !slow.Wanted() {
 				t.Skip("the executor is slow, so the larger spaces are searched only when CI is set")
 			}
 			states, transitions, shortest := countStates(t, toy.After(t, toy.BuiltIn(t, c.algorithm), c.scope), "mutex", "no-deadlock")
@@ -235,4 +237,22 @@ func TestARefusedRequestDoesNotStarve(t *testing.T) {
 		Steps: toy.Steps{toy.Ask(0), toy.Ask(0), toy.Act(0, "refuse")}, LoopStart: 2,
 	}
 	toy.WantText(t, toy.Replay(t, impatient, trace).Reason, "no request waits through the whole loop")
+}
+
+func TestAHandlerReadsTheTicksLeftAndAnActionBecomesAStepAsTheyChange(t *testing.T) {
+	entersLate := func(n model.Node, s toy.Vars) (toy.Vars, toy.Effects) {
+		if n.TicksLeft("t") == 1 {
+			return toy.EnterIfWaiting(n, s)
+		}
+		return toy.Nothing(n, s)
+	}
+	algorithm := toy.Define(toy.Spec{Request: sets(3), Timeout: ignoreTimeout, Actions: toy.Offers(toy.Action{Name: "late", Do: entersLate})})
+	run := toy.After(t, algorithm, schedules.Scope{PerNode: []int{1, 0}, ClockJump: 1, ClockLag: 1}, toy.Ask(0), tick)
+	early := run.Clone()
+	toy.Take(t, run, at(0, schedules.ClockJump))
+	toy.WantRefused(t, early, toy.Act(0, "late"), "does not offer that action")
+	toy.Take(t, run.Clone(), toy.Act(0, "late"), toy.Leave(0))
+	toy.Take(t, run, at(0, schedules.ClockLag))
+	toy.WantRefused(t, run, toy.Act(0, "late"), "does not offer that action")
+	toy.Take(t, run, tick, toy.Act(0, "late"), toy.Leave(0))
 }

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -79,30 +78,6 @@ func TestPairsDecideAHistoryThatTimesOutAsAWhole(t *testing.T) {
 	}
 	if got := Queue.Check(t.Context(), crowd(), time.Minute); got != Illegal {
 		t.Errorf("in pairs it is %s, want %s", got, Illegal)
-	}
-}
-
-func TestThePageGivesTheVerdictAndKeepsItsTitleAsText(t *testing.T) {
-	const title = "</script><b>令牌"
-	for i, c := range []struct {
-		model  Model
-		events []ClientEvent
-		want   string
-	}{
-		{Lock, nil, "the history fits a lock"},
-		{Lock, parse("ask0 ask1 ask2 enter0 enter1"), "the history does not fit a lock"},
-		{Queue, parse("ask0 arrive0 enter0 exit0 ask1"), "the history fits a queue"},
-		{Queue, crowd(), "the history does not fit a queue (2 of its 31 requests are shown)"},
-	} {
-		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			var page strings.Builder
-			if err := c.model.Page(&page, c.events, title, time.Minute); err != nil {
-				t.Fatal(err)
-			}
-			if text := page.String(); !strings.Contains(text, c.want) || !strings.Contains(text, "令牌") || strings.Contains(text, title) {
-				t.Errorf("the page lacks %q or its title, or has the title unescaped", c.want)
-			}
-		})
 	}
 }
 

@@ -49,20 +49,20 @@ func newWorkload(run *executor.Run, load Load, seed uint64) *workload {
 }
 
 func (w *workload) delay(step scope.Step) int64 {
-	switch {
-	case step.Kind == scope.Request && w.load == Heavy && w.run.Last != nil && w.run.Last.Refusals > 0:
+	switch about := step.About(); {
+	case about.Asks && w.load == Heavy && w.run.Last != nil && w.run.Last.Refusals > 0:
 		return w.between(unit, 2*tick) // Clients that all tried again at once could refuse each other for ever.
-	case step.Kind == scope.Request && w.load == Heavy:
+	case about.Asks && w.load == Heavy:
 		return 0
-	case step.Kind == scope.Request:
+	case about.Asks:
 		return scheduler.Never // see nextRequest
 	case !w.run.Owed(step):
 		return scheduler.Never // An optional action is a mishap, and costs are measured without those.
-	case step.Kind == scope.Tick:
+	case about.Global:
 		return tick
-	case step.Kind == scope.Exit:
+	case about.Leaves:
 		return unit
-	case step.Kind == scope.Deliver && step.From != step.Node:
+	case about.Delivers && step.From != step.Node:
 		return w.between(unit/2, 3*unit/2)
 	}
 	return unit / 10

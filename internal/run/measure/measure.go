@@ -29,53 +29,62 @@ const (
 	OutOfBounds Trouble = "out-of-bounds"
 )
 
-// An Average is what a measurement found. Its public twin, schedules.Average, documents the fields.
-type Average struct {
-	Scope                                   scope.Scope
-	Load                                    Load
-	Trouble                                 Trouble
-	Reason                                  string
-	Refusals, Entries, Messages             int
-	MessagesPerEntry, MeanWait, LongestWait float64
+// A Measurement is what was counted under a load, or the trouble that ended the count.
+type Measurement struct {
+	Scope   scope.Scope
+	Load    Load
+	Trouble Trouble
+	Reason  string // for the trouble
+	Tally
 }
 
-// Measure averages over the given number of entries, or over a number of its own choice if that is 0.
-func Measure(ctx context.Context, algorithm *machine.Definition, within scope.Scope, load Load, seed uint64, entries int) (Average, error) {
+// Measure counts over the given number of entries, or over a number of its own choice if that is 0.
+func Measure(ctx context.Context, algorithm *machine.Definition, within scope.Scope, load Load, seed uint64, entries int) (Measurement, error) {
 	loads := []string{string(Light), string(Heavy), string(Skewed)}
 	at, badLoad := words.Match("load", string(cmp.Or(load, Light)), loads)
 	within, badScope := within.WithServers(algorithm.Servers)
 	if err := cmp.Or(badLoad, badScope, scope.InRange("entries", entries, 0, scope.MostCount)); err != nil {
-		return Average{}, err
+		return Measurement{}, err
 	}
 	if within.Faulty() {
-		return Average{}, errors.New("costs are measured without faults: leave out lose, duplicate, crash and the others")
+		return Measurement{}, errors.New("costs are measured without faults: leave out lose, partition, crash and the others")
 	}
-	// No states are compared, so the algorithm need not pass the shift guard that unbounded requests would bring.
-	run, err := executor.Start(algorithm, scope.Scope{Nodes: within.Nodes, Network: within.Network, Topology: within.Topology, MaxDelay: within.MaxDelay}, machine.OneRepeat)
+	run, err := startEndless(algorithm, within)
 	if err != nil {
-		return Average{}, err
+		return Measurement{}, err
+	}
+	result := Measurement{Scope: run.Scope, Load: Load(loads[at])}
+	m := newMeter(run, newWorkload(run, result.Load, seed), entries)
+	for result.Trouble == NoTrouble && !m.done() {
+		if err := ctx.Err(); err != nil {
+			return Measurement{}, err
+		}
+		result.Trouble, result.Reason = m.step()
+	}
+	if result.Trouble == NoTrouble {
+		result.Tally = m.counted
+	}
+	return result, nil
+}
+
+// startEndless starts a run in which each client that the scope gives a request may ask for ever, one request at a time.
+func startEndless(algorithm *machine.Definition, within scope.Scope) (*executor.Run, error) {
+	// No states are compared, so the algorithm need not pass the shift guard that unbounded requests would bring.
+	bounded := within.WithoutFaults().Sized(scope.Scope{Nodes: within.Nodes})
+	bounded.MaxClock = 0
+	bounded.MaxIdle = 0
+	run, err := executor.Start(algorithm, bounded, machine.OneRepeat)
+	if err != nil {
+		return nil, err
 	}
 	run.Scope.Requests = scope.Unbounded
 	for id := range run.Nodes {
-		if run.Nodes[id].Left = scope.Unbounded; algorithm.RequestsOf(within, id) == 0 {
+		run.Nodes[id].Left = scope.Unbounded
+		if algorithm.RequestsOf(within, id) == 0 {
 			run.Nodes[id].Left = 0
 		}
 	}
-	average := Average{Scope: run.Scope, Load: Load(loads[at])}
-	m := newMeter(run, newWorkload(run, average.Load, seed), entries)
-	for average.Trouble == NoTrouble && !m.done() {
-		if err := ctx.Err(); err != nil {
-			return Average{}, err
-		}
-		average.Trouble, average.Reason = m.step()
-	}
-	if average.Trouble == NoTrouble {
-		entries := float64(m.counted.entries)
-		average.Entries, average.Refusals, average.Messages = m.counted.entries, m.counted.refusals, m.counted.messages
-		average.MessagesPerEntry = float64(m.counted.messages) / entries
-		average.MeanWait, average.LongestWait = float64(m.counted.waited)/(entries*unit), float64(m.counted.longest)/unit
-	}
-	return average, nil
+	return run, nil
 }
 
 // The warm-up lasts at least warmUpSteps, and by default the count lasts at least countedSteps. Each goes on to the end
@@ -95,7 +104,7 @@ type meter struct {
 	entries     int
 	lastEntry   int // a step
 	warmUp      int // the step that ended the warm-up, or 0
-	counted     tally
+	counted     Tally
 	countIsOver bool
 }
 
@@ -104,9 +113,17 @@ type ask struct {
 	entries int // how many came before the request
 }
 
-type tally struct {
-	entries, refusals, messages int
+// A Tally is what has happened since the warm-up.
+type Tally struct {
+	Entries, Refusals, Messages int
 	waited, longest             int64
+}
+
+// PerEntry returns the messages of the mean entry and its wait, and the longest wait. The unit of time is the mean delay
+// of a message. All are 0 if there was no entry.
+func (t Tally) PerEntry() (messages, meanWait, longestWait float64) {
+	entries := float64(max(t.Entries, 1))
+	return float64(t.Messages) / entries, float64(t.waited) / (entries * unit), float64(t.longest) / unit
 }
 
 func newMeter(run *executor.Run, load *workload, entries int) *meter {
@@ -145,10 +162,10 @@ func (m *meter) step() (Trouble, string) {
 }
 
 func (m *meter) note(e *executor.Record) {
-	if e.Kind == scope.Request {
+	if e.About().Asks {
 		m.asks[e.Node] = ask{m.Now, m.entries}
 	}
-	if ended := e.Kind == scope.Exit || e.Revoked || e.Refusals > 0; ended && m.workload.load != Heavy {
+	if ended := e.About().Leaves || e.Revoked || e.Refusals > 0; ended && m.workload.load != Heavy {
 		m.Book(m.workload.nextRequest())
 	}
 	if m.warmUp > 0 && !m.countIsOver {
@@ -157,26 +174,30 @@ func (m *meter) note(e *executor.Record) {
 	if !e.Entered {
 		return
 	}
-	m.entries, m.lastEntry = m.entries+1, e.Number
+	m.entries++
+	m.lastEntry = e.Number
 	endsRound := m.entries%len(m.workload.clients) == 0
 	switch {
 	case m.warmUp == 0 && endsRound && e.Number >= warmUpSteps:
 		m.warmUp = e.Number
 	case m.warmUp > 0 && m.wanted > 0:
-		m.countIsOver = m.counted.entries == m.wanted
+		m.countIsOver = m.counted.Entries == m.wanted
 	case m.warmUp > 0 && endsRound && e.Number >= m.warmUp+countedSteps:
 		m.countIsOver = true
 	}
 }
 
-func (t *tally) add(e *executor.Record, wait int64) {
+func (t *Tally) add(e *executor.Record, wait int64) {
 	for _, sent := range e.Sent {
 		if sent.From != sent.To {
-			t.messages++
+			t.Messages++
 		}
 	}
-	if t.refusals += e.Refusals; e.Entered {
-		t.entries, t.waited, t.longest = t.entries+1, t.waited+wait, max(t.longest, wait)
+	t.Refusals += e.Refusals
+	if e.Entered {
+		t.Entries++
+		t.waited += wait
+		t.longest = max(t.longest, wait)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
@@ -96,10 +95,4 @@ func History(r *executor.Run) (events []history.ClientEvent) {
 func (p *Playback) Exhibit() history.Exhibit {
 	sequential, _ := modelOf(p.Run.System.Definition, p.Property)
 	return sequential.Exhibit(History(p.Run), porcupineTimeout)
-}
-
-// PorcupinePage writes Porcupine's own page about the clients' history.
-func (p *Playback) PorcupinePage(w io.Writer) error {
-	sequential, _ := modelOf(p.Run.System.Definition, p.Property)
-	return sequential.Page(w, History(p.Run), p.Run.System.Name+": "+p.Run.Scope.String(), porcupineTimeout)
 }

@@ -92,13 +92,17 @@ func (s *Scheduler) bookAfter(e *executor.Record) {
 		s.LongestLink = max(s.LongestLink, s.InFlight(sent.Link))
 	}
 	s.bookLocal(e.Node)
-	for id := 0; id < len(s.Nodes) && e.Ticked != nil; id++ {
-		s.bookLocal(id)
+	if e.About().Global {
+		for id := range s.Nodes {
+			s.bookLocal(id)
+		}
 	}
-	if e.Kind == scope.Pause {
+	if e.About().Stalls {
 		s.wake[e.Node] = s.Now + s.delay(e.Step)
 	}
-	if tick := (scope.Step{Kind: scope.Tick}); s.System.HasTimeout && !slices.Contains(s.booked[0], tick) && s.CanTick() {
+	tick := scope.Step{Kind: scope.Tick}
+	timed := s.System.HasTimeout || s.HasStopwatch()
+	if timed && !slices.Contains(s.booked[0], tick) && s.CanTick() {
 		s.Book(tick, s.delay(tick))
 	}
 }
@@ -129,7 +133,7 @@ func (s *Scheduler) Advance(inject func(scope.Step) scope.Step) bool {
 			s.unbook(next.Step)
 			continue
 		}
-		if wake := s.wake[next.Node]; next.time < wake && next.Kind != scope.Tick && s.Nodes[next.Node].Paused {
+		if wake := s.wake[next.Node]; next.time < wake && !next.About().Global && s.Nodes[next.Node].Paused {
 			next.time = wake
 			heap.Push(&s.due, next)
 			continue
@@ -145,7 +149,7 @@ func (s *Scheduler) Advance(inject func(scope.Step) scope.Step) bool {
 
 // standing says whether a booked step is no longer possible, or else has to wait for an older message.
 func (s *Scheduler) standing(step scope.Step) (gone, blocked bool) {
-	if step.Kind != scope.Deliver {
+	if !step.About().Message {
 		return s.Obstacle(step) != nil, false
 	}
 	_, at := s.Find(step)

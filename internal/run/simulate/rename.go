@@ -46,7 +46,8 @@ func (r *renaming) match(before, now []executor.Envelope) {
 			r.strays[sent.Link] = append(r.strays[sent.Link], sent.Ordinal)
 			continue
 		}
-		r.ordinals[nameOf(before[at].Step(scope.Deliver))], before = sent.Ordinal, before[at+1:]
+		r.ordinals[nameOf(before[at].Step(scope.Deliver))] = sent.Ordinal
+		before = before[at+1:]
 	}
 }
 

@@ -30,17 +30,14 @@ func Shrink(ctx context.Context, algorithm *machine.Definition, trace tracefile.
 	case replay.Reproduced:
 		from.nodes = p.Found.Nodes
 	case replay.Failed:
-		p.Property = modelError
+		p.Property = ModelError
 	case replay.Clean, replay.Broken, replay.Diverged, replay.Inconclusive:
 		return tracefile.Trace{}, fmt.Errorf("the trace shows nothing to shrink: %s", p.Reason)
 	}
-	origin, err := executor.Start(algorithm, trace.Scope, machine.ManyRepeats)
-	if err != nil {
-		return tracefile.Trace{}, err
-	}
 	trace.Property = p.Property.Name
-	trace.Steps, _ = shrink(ctx, origin, p.Property, from)
-	if p, err = replay.Play(ctx, algorithm, trace); err != nil {
+	trace.Steps, _ = shrink(ctx, p.Origin, p.Property, from)
+	p, err = replay.Play(ctx, algorithm, trace)
+	if err != nil {
 		return tracefile.Trace{}, err
 	}
 	_, err = p.SecondOpinion(ctx)
@@ -122,7 +119,8 @@ func (s *shrinker) aimAt(failure *machine.Error, guarded *machine.System) {
 		}
 		_ = run.Take(e.Step) // Only the failure matters.
 	}
-	if s.judgeOwnProperties(run); run.Failure != nil && run.Failure.Reason == failure.Reason {
+	s.judgeOwnProperties(run)
+	if run.Failure != nil && run.Failure.Reason == failure.Reason {
 		s.failure = failure.Reason
 		return
 	}
@@ -143,13 +141,16 @@ func (s *shrinker) keepCauses() {
 	}
 	var kept []*executor.Record
 	for _, e := range slices.Backward(s.best) {
-		if e.Kind == scope.Tick { // It happens at every node.
+		if e.About().Global {
 			kept = append(kept, e)
-		} else if needed[e.Node] || slices.ContainsFunc(e.Sent, func(sent executor.Envelope) bool { return sends[nameOf(sent.Step(scope.Deliver))] }) {
-			needed[e.Node], sends[nameOf(e.Step)], kept = true, true, append(kept, e)
+		} else if needed[e.Node] || e.LosesSent || slices.ContainsFunc(e.Sent, func(sent executor.Envelope) bool { return sends[nameOf(sent.Step(scope.Deliver))] }) {
+			needed[e.Node] = true
+			sends[nameOf(e.Step)] = true
+			kept = append(kept, e)
 		}
 	}
-	if slices.Reverse(kept); len(kept) < len(s.best) {
+	slices.Reverse(kept)
+	if len(kept) < len(s.best) {
 		s.try(s.origin, kept, byCause)
 	}
 }
@@ -196,6 +197,9 @@ func (s *shrinker) try(prefix *executor.Run, events []*executor.Record, naming n
 	names := newRenaming(prefix, naming)
 	for _, e := range events {
 		step, known := names.translate(e.Step)
+		if step.LosesSent && run.Obstacle(step) != nil {
+			step.LosesSent = false // With nothing left to lose, the plain fault does the same.
+		}
 		if !known || !s.take(run, step) {
 			continue
 		}
@@ -239,7 +243,7 @@ func (s *shrinker) ends(run *executor.Run) (over, better bool) {
 	switch {
 	case s.fails != nil:
 		culprits, better = []int{run.Last.Node}, run.Failure == nil && s.fails(run)
-	case s.property == modelError:
+	case s.property == ModelError:
 		if run.Last.Failed || len(s.culprits) > 0 {
 			culprits = run.FailedNodes()
 		} else {
@@ -247,7 +251,7 @@ func (s *shrinker) ends(run *executor.Run) (over, better bool) {
 		}
 		better = run.Failure != nil && (s.failure == "" || run.Failure.Reason == s.failure)
 	default:
-		culprits, better = shows(run, s.property)
+		culprits, better = shows(run, s.property, &s.work)
 	}
 	if better {
 		s.best, s.culprits = run.Records(), culprits

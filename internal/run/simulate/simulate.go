@@ -12,11 +12,9 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
-	"github.com/turnstile-mc/turnstile/internal/run/replay"
-	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
 )
 
-// Options says which runs to make. Each exported type here has a twin in package schedules that documents its fields.
+// Options says which runs to make. It converts from schedules.SimulateOptions, which documents the fields.
 type Options struct {
 	Runs       int
 	Seed       uint64
@@ -26,73 +24,26 @@ type Options struct {
 	Progress   func(runs int)
 }
 
-// A Simulation is the result of Simulate.
-type Simulation struct {
-	Scope           scope.Scope
-	Runs, Histories int
-	Steps, Entries  int64
-	Properties      []Observation
-	ModelError      *machine.Error
-	ModelErrorRun   *Witness
-	Notes           []string
-}
-
-// Sighting is what random runs can say of a property, which is never that it holds.
-type Sighting string
-
-// The sightings.
-const (
-	Violated      Sighting = "violated"
-	NotSeen       Sighting = "inconclusive"
-	Reached       Sighting = "reached"
-	NotApplicable Sighting = "not-applicable"
-)
-
-// An Observation is what the runs showed of one property.
-type Observation struct {
-	Name     string
-	Sighting Sighting
-	Reason   string   // one sentence
-	Witness  *Witness // set if Violated
-}
-
-// A Witness is a random run that went wrong, shrunk, and confirmed by a replay.
-type Witness struct {
-	Trace                      tracefile.Trace
-	Run, Unshrunk, Overtakings int
-	Minimal                    bool
-	SecondOpinion              replay.Opinion
-}
-
-// Simulate makes the random runs, and shrinks and confirms what they find.
-func Simulate(ctx context.Context, algorithm *machine.Definition, within scope.Scope, options Options) (Simulation, error) {
+// Draw makes the random runs.
+func Draw(ctx context.Context, algorithm *machine.Definition, within scope.Scope, options Options) (*Sample, error) {
 	const mostRuns = 1_000_000_000
 	err := cmp.Or(scope.InRange("runs", options.Runs, 0, mostRuns), scope.InRange("max-steps", options.MaxSteps, 0, scope.MostCount),
 		scope.InRange("workers", options.Workers, 0, scope.MostWorkers))
 	if err != nil {
-		return Simulation{}, err
+		return nil, err
 	}
 	origin, err := executor.Start(algorithm, within, machine.ManyRepeats)
 	if err != nil {
-		return Simulation{}, err
+		return nil, err
 	}
-	within = origin.Scope
-	asked, err := property.Select(algorithm, options.Properties, within)
+	asked, err := property.Select(algorithm, options.Properties, origin.Scope)
 	if err != nil {
-		return Simulation{}, err
+		return nil, err
 	}
-	s := &summary{hits: map[string]*hit{}, plan: &plan{
-		origin: origin, seed: options.Seed, maxSteps: cmp.Or(options.MaxSteps, defaultMaxSteps(origin)),
-		properties: slices.DeleteFunc(slices.Clone(asked), func(p property.Property) bool {
-			return p.Inapplicable(algorithm, within) != ""
-		}),
-	}}
-	s.builtIn = slices.DeleteFunc(slices.Clone(s.properties), property.Property.Own)
+	s := &Sample{Scope: origin.Scope, plan: newPlan(origin, asked, options), hits: map[string]*hit{}}
 	s.gather(ctx, options)
-	if s.bug != nil {
-		return Simulation{}, s.bug
-	}
-	return s.report(ctx, asked)
+	s.Properties = slices.DeleteFunc(asked, s.isMoot)
+	return s, s.bug
 }
 
 // By default, runs are made until there are this many, or they have cost this much in the unit of scheduler.Effort.
@@ -106,10 +57,10 @@ func defaultMaxSteps(origin *executor.Run) int {
 	const least, most, inPlaceOfUnbounded = 1000, 100_000, 3
 	requests := 0
 	for _, n := range origin.Nodes {
-		if count := n.Left; count == scope.Unbounded {
+		if n.Left == scope.Unbounded {
 			requests += inPlaceOfUnbounded
 		} else {
-			requests = min(requests+count, most)
+			requests = min(requests+n.Left, most)
 		}
 	}
 	return min(least+8*len(origin.Nodes)*requests, most)
@@ -117,7 +68,7 @@ func defaultMaxSteps(origin *executor.Run) int {
 
 // gather makes runs on all workers, and adds them up in order of number, so that where it stops and what it keeps do
 // not depend on which worker was quickest.
-func (s *summary) gather(ctx context.Context, options Options) {
+func (s *Sample) gather(ctx context.Context, options Options) {
 	const lead = 64 // how far a worker may get ahead of the sum, in runs
 	workers, runs := cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), cmp.Or(options.Runs, defaultRuns)
 	type order struct {
@@ -136,18 +87,19 @@ func (s *summary) gather(ctx context.Context, options Options) {
 		})
 	}
 	var results []chan *walk
-	for s.runs < runs && !s.settled() && (options.Runs > 0 || s.work < defaultEffort) {
-		for len(results) < min(cap(orders), runs-s.runs) {
+	for s.Runs < runs && !s.settled() && (options.Runs > 0 || s.work < defaultEffort) {
+		for len(results) < min(cap(orders), runs-s.Runs) {
 			results = append(results, make(chan *walk, 1))
-			orders <- order{s.runs + len(results), results[len(results)-1]}
+			orders <- order{s.Runs + len(results), results[len(results)-1]}
 		}
 		w := <-results[0]
 		if w == nil || ctx.Err() != nil {
 			return
 		}
 		s.add(w)
-		if results = results[1:]; options.Progress != nil {
-			options.Progress(s.runs)
+		results = results[1:]
+		if options.Progress != nil {
+			options.Progress(s.Runs)
 		}
 	}
 }

@@ -297,3 +297,46 @@ func TestSimulateMakesSharedRequestsAndCancelsAndWarnsOfATimeFaultWithoutTimers(
 	toy.WantEqual(t, "sightings", map[string]schedules.Sighting{"mutex": schedules.NotSeen, "readers": schedules.Reached, "cancelled": schedules.Reached}, sightings(simulation))
 	toy.WantEqual(t, "notes", []string{"The algorithm sets no timer, so no run can have a pause: leave it out."}, simulation.Notes)
 }
+
+func TestSimulateFindsALockThatIsNeverFreeAgain(t *testing.T) {
+	options := schedules.SimulateOptions{Runs: 30, Seed: 1}
+	found := witness(t, simulate(t, toy.Define(toy.TryLock(toy.Never)), schedules.Scope{}, options), "availability")
+	toy.WantEqual(t, "steps to the grant that is never taken back", 2, len(found.Trace.Steps))
+
+	mended := sightings(simulate(t, toy.Define(toy.TryLock(1)), schedules.Scope{}, options))
+	toy.WantEqual(t, "the mended form", schedules.NotSeen, mended["availability"])
+	patient := sightings(simulate(t, toy.BuiltIn(t, "central"), schedules.Scope{}, options))
+	toy.WantEqual(t, "a lock that refuses nobody", "", patient["availability"])
+}
+
+func TestSimulateTimesTheHandoverOnRunsOfItsOwn(t *testing.T) {
+	options := schedules.SimulateOptions{Runs: 50, Seed: 1}
+	within := schedules.Scope{Nodes: 3, MaxDelay: 1, MaxIdle: 1}
+	tolerant := toy.BuiltIn(t, "ricart-agrawala-tolerant")
+	found := witness(t, simulate(t, tolerant, within, options), "handover")
+	toy.WantEqual(t, "steps to the second tick", 5, len(found.Trace.Steps))
+	within.MaxIdle = 3
+	toy.WantEqual(t, "with room for three hops", schedules.NotSeen, sightings(simulate(t, tolerant, within, options))["handover"])
+}
+
+func TestSimulateCutsLinksForLongAndLosesWhatACrashedNodeSent(t *testing.T) {
+	// A request is sent six times over, and any one copy is enough.
+	stubborn := toy.Define(toy.Spec{
+		Request: toy.Sends(1, "a", "a", "a", "a", "a", "a"),
+		Receive: func(n model.Node, s toy.Vars, _ model.NodeID, _ toy.Note) (toy.Vars, toy.Effects) {
+			if n.ID() == 1 {
+				return toy.Sends(0, "yes")(n, s)
+			}
+			return toy.EnterIfWaiting(n, s)
+		},
+	})
+	options := schedules.SimulateOptions{Runs: 100, Seed: 1, Properties: []string{"no-deadlock"}}
+	witness(t, simulate(t, stubborn, schedules.Scope{PerNode: []int{1, 0}, Partition: true}, options), "no-deadlock")
+
+	options.Properties = []string{"mutex"}
+	options.Runs, options.Seed = 4000, 0
+	found := witness(t, simulate(t, toy.BuiltIn(t, "failover"), schedules.Scope{Crash: 1, FaultsAt: "servers"}, options), "mutex")
+	if !slices.ContainsFunc(found.Trace.Steps, func(step schedules.Step) bool { return step.LosesSent }) {
+		t.Errorf("no crash loses the copy: %v", found.Trace.Steps)
+	}
+}

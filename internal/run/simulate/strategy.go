@@ -39,6 +39,7 @@ type strategy struct {
 	faults       []scope.Kind
 	tick         int64 // the mean time between two ticks
 	sharedOfFour int   // how many requests in four are shared
+	outage       outage
 }
 
 func newStrategy(origin *executor.Run, seed uint64, run, maxSteps int) *strategy {
@@ -56,7 +57,9 @@ func newStrategy(origin *executor.Run, seed uint64, run, maxSteps int) *strategy
 			t.faults = append(t.faults, kind)
 		}
 	}
-	if origin.System.HasTimeout {
+	if origin.HasStopwatch() {
+		t.tick = unit / 16 * t.scale(64) // The longest waits need time to pass whenever it can.
+	} else if origin.System.HasTimeout {
 		t.tick = unit / 2 * t.scale(16*t.nodes) // Timers that run out at once let nobody in, and slow ones hide races.
 		if t.random.IntN(2) == 0 {
 			// Timers matter only if a client is still inside when they run out, and another asks about then.
@@ -104,24 +107,24 @@ func (t *strategy) around(mean int64) int64 {
 func (t *strategy) rarely() bool { return t.random.IntN(t.horizon) == 0 }
 
 func (t *strategy) delay(step scope.Step) int64 {
-	switch {
-	case step.Kind == scope.Request && t.quota[step.Node] == 0:
+	switch about := step.About(); {
+	case about.Asks && t.quota[step.Node] == 0:
 		return scheduler.Never
-	case step.Kind == scope.Request:
+	case about.Asks:
 		t.quota[step.Node]--
 		return t.around(t.think)
-	case step.Kind == scope.Exit, step.Kind == scope.Timeout && t.random.IntN(2) == 0:
+	case about.Leaves, about.Fires && t.random.IntN(2) == 0:
 		// Time stands still while a timer is due, so a slow timeout lets much else happen within that one instant.
 		return t.around(t.stay)
-	case step.Kind == scope.Tick:
+	case about.Global:
 		return t.around(t.tick)
-	case step.Kind == scope.Pause:
+	case about.Stalls:
 		return t.around(t.tick * t.scale(16))
 	case t.style == prioritised:
 		if t.rarely() {
 			t.slowness[step.Node] = t.random.IntN(slowest)
 		}
-		if step.Kind != scope.Deliver {
+		if !about.Delivers {
 			return t.around(unit << t.slowness[step.Node] / 8)
 		}
 		return t.around(unit << (t.slowness[step.Node] + t.slowness[step.From]/2) / 8)
@@ -134,7 +137,7 @@ func (t *strategy) delay(step scope.Step) int64 {
 }
 
 func (t *strategy) holdsBack(step scope.Step) bool {
-	if step.Kind == scope.Deliver && t.rivals[step.From] && t.rivals[step.Node] {
+	if step.About().Delivers && t.rivals[step.From] && t.rivals[step.Node] {
 		return t.random.IntN(t.holdOneIn) == 0
 	}
 	return t.rarely() && t.random.IntN(t.nodes) < 4
@@ -142,7 +145,8 @@ func (t *strategy) holdsBack(step scope.Step) bool {
 
 // inject now and then puts a fault in the place of a step, or a shared request in the place of an exclusive one.
 func (t *strategy) inject(r *executor.Run, step scope.Step) scope.Step {
-	if step.Kind == scope.Request && t.sharedOfFour > 0 {
+	about := step.About()
+	if about.Asks && t.sharedOfFour > 0 {
 		step.Shared = t.random.IntN(4) < t.sharedOfFour
 	}
 	if len(t.faults) == 0 {
@@ -150,10 +154,13 @@ func (t *strategy) inject(r *executor.Run, step scope.Step) scope.Step {
 	}
 	var fault scope.Step
 	switch {
-	case step.Kind == scope.Timeout && slices.Contains(t.faults, scope.Pause) && t.random.IntN(3) == 0:
+	case about.Delivers && r.Scope.Partition && slices.Contains(t.faults, scope.Lose) && t.isCutOff(r, step):
+		fault = step
+		fault.Kind = scope.Lose
+	case about.Fires && slices.Contains(t.faults, scope.Pause) && t.random.IntN(3) == 0:
 		// A node can pause only while it holds time back, which is too brief for a rare event to hit.
 		fault = scope.Step{Kind: scope.Pause, Node: step.Node}
-	case t.rarely(), step.Kind == scope.Tick && t.random.IntN(2) == 0:
+	case t.rarely(), about.Global && t.random.IntN(2) == 0:
 		fault = t.drawFault(step)
 	default:
 		return step
@@ -161,17 +168,50 @@ func (t *strategy) inject(r *executor.Run, step scope.Step) scope.Step {
 	if r.Obstacle(fault) != nil {
 		return step
 	}
+	lossy := fault
+	lossy.LosesSent = true
+	if fault.About().Wipes && r.Obstacle(lossy) == nil && t.random.IntN(2) == 0 {
+		return lossy
+	}
 	return fault
+}
+
+// An outage is a stretch of a run in which some links lose every message. Losses that fell one by one would seldom hit
+// several heartbeats in a row.
+type outage struct {
+	until   int    // the step at which it ends
+	farSide []bool // by node
+	oneWay  bool   // only what goes to the far side is lost
+}
+
+// isCutOff reports whether a partition swallows a delivery. Now and then it starts a new outage on that link.
+func (t *strategy) isCutOff(r *executor.Run, step scope.Step) bool {
+	o := &t.outage
+	if r.Len() >= o.until {
+		if step.From == step.Node || !t.rarely() {
+			return false
+		}
+		*o = outage{until: r.Len() + 4*int(t.scale(8*t.nodes)), farSide: make([]bool, t.nodes), oneWay: t.random.IntN(3) == 0}
+		for id := range o.farSide {
+			o.farSide[id] = t.random.IntN(2) == 0
+		}
+		o.farSide[step.From] = false
+		o.farSide[step.Node] = true
+	}
+	crosses := o.farSide[step.From] != o.farSide[step.Node]
+	return crosses && (!o.oneWay || o.farSide[step.Node])
 }
 
 // drawFault draws a fault to take the place of a step. It may be one that is not possible.
 func (t *strategy) drawFault(step scope.Step) scope.Step {
 	kind := t.faults[t.random.IntN(len(t.faults))]
-	switch {
-	case scope.About(kind).Message:
+	switch about := scope.About(kind); {
+	case about.Message:
 		step.Kind = kind
 		return step
-	case kind == scope.Crash && step.Kind != scope.Tick:
+	case about.Wipes && step.About().Delivers && t.random.IntN(2) == 0:
+		return scope.Step{Kind: kind, Node: step.From} // The sender may then take this very message with it.
+	case about.Final && !step.About().Global:
 		return scope.Step{Kind: kind, Node: step.Node}
 	}
 	// The other faults do most harm at a node that is only waiting for something, so any node will do.

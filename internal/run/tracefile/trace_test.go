@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
 	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -106,7 +107,12 @@ func TestABadTraceFileGetsOneLineThatNamesItAndTheCause(t *testing.T) {
 		{`null`, "is not a Turnstile trace"},
 		{`{"#meta": {}, "vars": [], "states": []}`, "is not a Turnstile trace"},
 		{`{"format": 1, "algorithm": "lamport", "properties": []}`, "is not a Turnstile trace"},
-		{`{"format": 3, "moves": {}}`, "has format 3, and this release reads up to format 2"},
+		{`{"format": 4, "moves": {}}`, "has format 4, and this release reads up to format 3"},
+		{edit(`"crash", "node": 1`, `"crash", "node": 1, "loses_sent": true`), "need format 3"},
+		{edit(`"scope"`, `"parameters": {"k": 2}, "scope"`), "need format 3"},
+		{edit(`"format": 1`, `"format": 3, "parameters": [2]`), `"parameters" must be an object`},
+		{edit(`"format": 1`, `"format": 3, "parameters": {"k": 2.5}`), `"k" must be a whole number`},
+		{edit(`"format": 1`, `"format": 3, "parameters": {"k": 2, "k": 3}`), "is given twice"},
 		{`{"format": 1, "steps": []}`, `needs an "algorithm", a "scope"`},
 		{edit(`"format": 1`, `"format": 1.0`), "as plain digits"},
 		{edit(`"loop_start"`, `"loop"`), `unknown field "loop"`},
@@ -148,7 +154,7 @@ func TestAMissingOrOversizedFileIsNotRead(t *testing.T) {
 
 func TestATraceInsideOtherJSONHasErrorsThatStandAlone(t *testing.T) {
 	var traces []schedules.Trace
-	toy.WantError(t, json.Unmarshal([]byte(`[{"format": 3}]`), &traces), "the JSON has format 3")
+	toy.WantError(t, json.Unmarshal([]byte(`[{"format": 4}]`), &traces), "the JSON has format 4")
 	if err := json.Unmarshal([]byte("["+firstFormat+"]"), &traces); err != nil {
 		t.Fatal(err)
 	}
@@ -187,5 +193,46 @@ func TestWordsAreReadInAnyLetterCaseAndWithSpacesRoundThem(t *testing.T) {
 			t.Fatal(err)
 		}
 		toy.WantEqual(t, "property", strings.ToLower(strings.TrimSpace(name)), toy.Replay(t, toy.Define(toy.Spec{}), trace).Trace.Property)
+	}
+}
+
+func TestATraceIsWrittenInTheOldestFormatThatCanHoldIt(t *testing.T) {
+	for _, c := range []struct {
+		trace schedules.Trace
+		want  string
+	}{
+		{schedules.Trace{Steps: toy.Steps{toy.Crash(0)}}, `"format":1`},
+		{schedules.Trace{Scope: schedules.Scope{Restart: 1}}, `"format":2`},
+		{schedules.Trace{Scope: schedules.Scope{Partition: true}}, `"format":3`},
+		{schedules.Trace{Steps: toy.Steps{{Kind: schedules.Crash, LosesSent: true}}}, `"format":3`},
+		{schedules.Trace{Property: "availability"}, `"format":3`},
+		{schedules.Trace{Parameters: map[string]string{"k": "2", "wait": "true"}}, `"format":3,"algorithm":"a","parameters":{"k":2,"wait":true}`},
+	} {
+		c.trace.Algorithm = "a"
+		content, err := json.Marshal(c.trace)
+		if err != nil {
+			t.Fatal(err)
+		}
+		toy.WantText(t, string(content), c.want)
+		var read schedules.Trace
+		if err := json.Unmarshal(content, &read); err != nil {
+			t.Fatal(err)
+		}
+		toy.WantEqual(t, "parameters", c.trace.Parameters, read.Parameters)
+	}
+	// An older release could save the run to an invariant of that name.
+	if _, err := schedules.ReadTrace(fileOf(t, strings.Replace(tidy, `"no-starvation", "loop_start": 1`, `"availability"`, 1))); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAFileIsNamedForWhatItShows(t *testing.T) {
+	for want, trace := range map[string]tracefile.Trace{
+		"lease-run-3x1-fifo":                    {},
+		"lease-cost-3x1-fifo":                   {Purpose: "cost"},
+		"lease-expiry_1-lease_2-mutex-3x1-fifo": {Property: "mutex", Parameters: map[string]string{"lease": "2", "expiry": "1"}},
+	} {
+		trace.Algorithm = "lease"
+		toy.WantEqual(t, "name", want, trace.Name())
 	}
 }

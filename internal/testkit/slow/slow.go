@@ -6,10 +6,13 @@ import (
 	"testing"
 )
 
+// Wanted reports whether the environment variable CI is set, so that a test should try more or larger cases.
+func Wanted() bool { return os.Getenv("CI") != "" }
+
 // Skip skips a test, for the given reason, unless the environment variable CI is set.
 func Skip(t *testing.T, reason string) {
 	t.Helper()
-	if os.Getenv("CI") == "" {
+	if !Wanted() {
 		t.Skip(reason + ", so it runs only where CI is set")
 	}
 }
