@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -56,8 +55,8 @@ func (c auditCase) write(path string) error {
 	return cmp.Or(out.Flush(), file.Close())
 }
 
-// audits measures the cases whose names match, and returns their table. The workshop must have been built.
-func (w workshop) audits(pattern *regexp.Regexp, rounds int) (string, error) {
+// audits measures the cases whose names match, adds them to the medians, and returns their table.
+func (w workshop) audits(pattern *regexp.Regexp, rounds int, medians map[string]figures) (string, error) {
 	results := table.NewWriter()
 	results.AppendHeader(table.Row{"log", "events", "wall, s", "peak, MiB"})
 	path := filepath.Join(w.folder, "audit.log")
@@ -68,25 +67,37 @@ func (w workshop) audits(pattern *regexp.Regexp, rounds int) (string, error) {
 		if err := c.write(path); err != nil {
 			return "", err
 		}
-		var runs []figures
+		runs := map[string][]figures{}
 		for round := range rounds {
-			command := exec.Command(filepath.Join(w.folder, "explore"), append([]string{"audit", path, "--json"}, strings.Fields(c.args)...)...)
-			command.Dir = w.folder
-			start := time.Now()
-			output, err := command.Output()
-			elapsed := time.Since(start).Seconds()
-			var report struct{ Entries int }
-			if err = cmp.Or(err, json.Unmarshal(output, &report)); err != nil || report.Entries != c.entries {
-				return "", fmt.Errorf("%s: this is not the audit that was expected:\n%s", c.name, output)
+			for _, explore := range w.programs {
+				name := c.name + explore.suffix
+				f, err := w.audit(c, path, explore)
+				if err != nil {
+					return "", err
+				}
+				log.Printf("round %d: %s: %.3f s", round+1, name, f.wall)
+				runs[name] = append(runs[name], f)
+				medians[name] = median(runs[name])
 			}
-			log.Printf("round %d: %s: %.3f s", round+1, c.name, elapsed)
-			runs = append(runs, figures{wall: elapsed, peak: float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024})
 		}
-		f := median(runs)
+		f := medians[c.name]
 		results.AppendRow(table.Row{c.name, humanize.Comma(3 * int64(c.entries)), fmt.Sprintf("%.2f", f.wall), fmt.Sprintf("%.0f", f.peak/(1<<20))})
 	}
 	if results.Length() == 0 {
 		return "", nil
 	}
 	return "\n" + results.RenderMarkdown() + "\n", nil
+}
+
+func (w workshop) audit(c auditCase, path string, explore program) (figures, error) {
+	command := exec.Command(explore.path, append([]string{"audit", path, "--json"}, strings.Fields(c.args)...)...)
+	command.Dir = w.folder
+	start := time.Now()
+	output, err := command.Output()
+	elapsed := time.Since(start).Seconds()
+	var report struct{ Entries int }
+	if cmp.Or(err, json.Unmarshal(output, &report)) != nil || report.Entries != c.entries {
+		return figures{}, fmt.Errorf("%s: this is not the audit that was expected:\n%s", c.name, output)
+	}
+	return figures{wall: elapsed, peak: peakOf(command)}, nil
 }

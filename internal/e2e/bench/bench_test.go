@@ -14,7 +14,10 @@ func TestSPINAndExploreReachTheStatesThatTLCPublishes(t *testing.T) {
 	if _, err := exec.LookPath("spin"); err != nil && os.Getenv("CI") == "" {
 		t.Skip("spin is not on PATH")
 	}
-	w := workshop{root: "../..", folder: t.TempDir()}
+	w, err := newWorkshop(t.TempDir(), "")
+	if err != nil {
+		t.Fatal(err)
+	}
 	both := []search{
 		{name: searches[0].name, spinClock: 6, states: 724_274},
 		{name: searches[1].name, args: strings.Replace(tla, "11", "6", 1), states: 724_274},
@@ -27,7 +30,7 @@ func TestSPINAndExploreReachTheStatesThatTLCPublishes(t *testing.T) {
 		t.Errorf("the report is\n%s", text)
 	}
 	for _, wrong := range []search{{spinClock: 6, states: 1}, {args: tla + " --max-states 100"}, {args: "no-such-algorithm"}} {
-		if _, err := w.run(wrong); err == nil {
+		if _, err := w.run(wrong, w.programs[0]); err == nil {
 			t.Errorf("%+v is measured", wrong)
 		}
 	}
@@ -47,5 +50,12 @@ func TestRatiosNameSearches(t *testing.T) {
 				t.Errorf("there is no search %q", name)
 			}
 		}
+	}
+}
+
+func TestACommitIsComparedSearchBySearch(t *testing.T) {
+	text := comparison("abc", map[string]figures{"a": {wall: 2, peak: 3}, "a" + earlier: {wall: 5, peak: 2}, "alone": {wall: 1}})
+	if !strings.Contains(text, "| a | 5.00 | 2.00 | 2.50 | 1.50 |") || strings.Contains(text, "alone") {
+		t.Errorf("the comparison is\n%s", text)
 	}
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -15,6 +16,7 @@ type figures struct {
 	states, transitions int64
 	wall, search        float64 // seconds: of the process, and by the program's own account
 	peak                float64 // resident bytes
+	violations          string  // which must be the same in every run
 }
 
 func median(runs []figures) figures {
@@ -50,4 +52,23 @@ func report(chosen []search, medians map[string]figures) string {
 		}
 	}
 	return times.RenderMarkdown() + "\n\n" + quotients.RenderMarkdown() + "\n"
+}
+
+// comparison sets each search beside the same one by another commit.
+func comparison(commit string, medians map[string]figures) string {
+	rows := table.NewWriter()
+	rows.AppendHeader(table.Row{"search", "wall at " + commit + ", s", "wall now, s", "times as fast", "times the memory"})
+	for _, name := range slices.Sorted(maps.Keys(medians)) {
+		now := medians[name]
+		if then, compared := medians[name+earlier]; compared {
+			rows.AppendRow(table.Row{
+				name, fmt.Sprintf("%.2f", then.wall), fmt.Sprintf("%.2f", now.wall),
+				fmt.Sprintf("%.2f", then.wall/now.wall), fmt.Sprintf("%.2f", now.peak/then.peak),
+			})
+		}
+	}
+	if rows.Length() == 0 {
+		return ""
+	}
+	return "\n" + rows.RenderMarkdown() + "\n"
 }

@@ -2,6 +2,8 @@
 
 package main
 
+import "fmt"
+
 // A search is one line of the table: SPIN's, if it has a clock, and otherwise one of explore check.
 type search struct {
 	name      string
@@ -9,15 +11,16 @@ type search struct {
 	args      string
 	states    int64 // what it must reach, if that is known
 	stops     bool  // it must end at a limit
+	ladder    bool  // it may give up on its last rung
+	proof     bool  // it is a proof by pairs, which an older commit may never finish
 	slow      bool  // it takes minutes, and runs only if -only names it
 }
 
 const (
 	mutexOnly = " --property mutex --full"
-	safety    = " --property mutex,no-deadlock"
+	deadlock  = " --property no-deadlock"
 	tla       = "lamport-tla --nodes 3 --requests unbounded --max-clock 11" + mutexOnly
 	forEver   = " --requests unbounded"
-	delayed   = "redlock-delayed --nodes 5 --restart 1"
 	ra        = "ricart-agrawala --nodes 4 --requests "
 )
 
@@ -26,29 +29,38 @@ var searches = []search{
 	{name: "lamport-tla, 2 workers", args: tla + " --workers 2", states: 9_917_563},
 	{name: "lamport-tla, 2 workers, 169 MiB", args: tla + " --workers 2 --max-memory 169MiB", states: 9_917_563},
 	{name: "lamport-tla, 1 worker", args: tla + " --workers 1", states: 9_917_563},
-	{name: "ricart-agrawala 3×1", args: "ricart-agrawala --nodes 3" + mutexOnly, states: 2_049},
+
+	{name: "everyday: lamport, reorder", args: "lamport --network reorder", ladder: true},
+	{name: "everyday: lamport", args: "lamport", ladder: true},
+	{name: "everyday: lamport 3×2, to 8 million states", args: "lamport --nodes 3 --requests 2 --max-states 8000000 --property no-deadlock", stops: true},
+
 	{name: "ricart-agrawala 4×1", args: ra + "1" + mutexOnly, states: 1_402_298},
 	{name: "ricart-agrawala 4×2", args: ra + "2" + mutexOnly, states: 51_574_482},
-	{name: "ricart-agrawala 4×2, 256 MiB", args: ra + "2 --max-memory 256MiB" + mutexOnly, stops: true},
-	{name: "ricart-agrawala 4×∞", args: ra + "unbounded" + mutexOnly, states: 1_722_408},
-	{name: "ricart-agrawala 4×∞, five properties", args: ra + "unbounded --full", states: 1_722_408},
-	{name: "ricart-agrawala 4×∞, reduced", args: ra + "unbounded --property mutex"},
-	{name: "ricart-agrawala 4×∞, reduced, five properties", args: ra + "unbounded"},
-	{name: "lamport 3×1, reorder", args: "lamport --nodes 3 --network reorder" + mutexOnly, states: 3_133_915},
-	{name: "ricart-agrawala 4×2, reduced", args: ra + "2" + safety},
-	{name: "ricart-agrawala 5×1, reduced", args: "ricart-agrawala --nodes 5" + safety},
-	{name: "singhal 5×1, reduced", args: "singhal --nodes 5" + safety},
-	{name: "singhal 3×∞, reduced, liveness", args: "singhal --nodes 3" + forEver + safety + ",no-starvation"},
-	{name: "carvalho-roucairol 3×∞, reduced, liveness", args: "carvalho-roucairol --nodes 3" + forEver + safety + ",no-starvation"},
-	{name: "lamport-tla 3×∞, reduced", args: "lamport-tla --nodes 3" + forEver + safety},
-	{name: "singhal 4×∞, reduced", args: "singhal --nodes 4" + forEver + safety},
-	{name: "carvalho-roucairol 4×∞, reduced", args: "carvalho-roucairol --nodes 4" + forEver + safety},
-	{name: "lease 2×∞, reduced", args: "lease --max-delay 1 --property mutex,fencing" + forEver},
-	{name: "redlock 2×1", args: "redlock --nodes 5" + mutexOnly, states: 2_551_788},
-	{name: "redlock 2×1, reduced", args: "redlock --nodes 5" + safety},
-	{name: "redlock-delayed 2×1, restart 1", args: delayed + mutexOnly, states: 16_925_200},
-	{name: "redlock-delayed 2×1, restart 1, reduced", args: delayed + safety},
-	{name: "lamport 3×2, reduced", args: "lamport --nodes 3 --requests 2 --max-memory 16GiB" + safety, slow: true},
+	{name: "ricart-agrawala 4×2, reduced", args: ra + "2" + deadlock},
+	{name: "ricart-agrawala 4×∞, five properties", args: ra + "unbounded"},
+	{name: "singhal 3×∞, liveness", args: "singhal --nodes 3" + forEver + deadlock + ",no-starvation"},
+	{name: "redlock 5×1", args: "redlock --nodes 5" + mutexOnly, states: 2_551_788},
+	{name: "redlock 5×1, reduced", args: "redlock --nodes 5" + deadlock},
+
+	byPairs("lamport", 4, "fifo"),
+	byPairs("lamport-tla", 4, "fifo"),
+	byPairs("lamport-any-ack", 3, "fifo"),
+	byPairs("ricart-agrawala", 8, "fifo"),
+	byPairs("ricart-agrawala", 8, "reorder"),
+	byPairs("singhal", 8, "fifo"),
+	byPairs("singhal", 8, "reorder"),
+	byPairs("carvalho-roucairol", 8, "fifo"),
+	byPairs("carvalho-roucairol", 8, "reorder"),
+
+	{name: "lamport 3×2, reduced", args: "lamport --nodes 3 --requests 2 --max-memory 16GiB" + deadlock, slow: true},
+}
+
+func byPairs(algorithm string, nodes int, network string) search {
+	return search{
+		name:  fmt.Sprintf("pairs: %s %d×∞, %s", algorithm, nodes, network),
+		args:  fmt.Sprintf("%s --nodes %d --network %s --property mutex --max-memory 2GiB --timeout 2m%s", algorithm, nodes, network, forEver),
+		proof: true,
+	}
 }
 
 // A ratio divides a figure of one search by that of another.
@@ -69,9 +81,6 @@ var ratios = []ratio{
 	{"wall time", "lamport-tla, 1 worker", "lamport-tla, 2 workers", wall},
 	{"time per transition", "ricart-agrawala 4×2", "ricart-agrawala 4×1", func(f figures) float64 { return f.wall / float64(f.transitions) }},
 	{"memory per state", "ricart-agrawala 4×2", "ricart-agrawala 4×1", func(f figures) float64 { return f.peak / float64(f.states) }},
-	{"wall time", "ricart-agrawala 4×∞, five properties", "ricart-agrawala 4×∞", wall},
 	{"states", "ricart-agrawala 4×2", "ricart-agrawala 4×2, reduced", states},
-	{"wall time", "ricart-agrawala 4×∞, reduced, five properties", "ricart-agrawala 4×∞, reduced", wall},
-	{"states", "redlock 2×1", "redlock 2×1, reduced", states},
-	{"states", "redlock-delayed 2×1, restart 1", "redlock-delayed 2×1, restart 1, reduced", states},
+	{"states", "redlock 5×1", "redlock 5×1, reduced", states},
 }

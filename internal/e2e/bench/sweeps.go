@@ -40,25 +40,6 @@ var sweepCases = []sweepCase{
 	{"sweep, larger jobs, 2 workers", largeJobs, 16, 2, true},
 }
 
-func runSweeps(rounds int, only string) error {
-	pattern, err := regexp.Compile(only)
-	if err != nil {
-		return fmt.Errorf("-only: %w", err)
-	}
-	folder, err := os.MkdirTemp("", "bench")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	w := workshop{root: ".", folder: folder}
-	if err := w.build(nil); err != nil {
-		return err
-	}
-	times, err := w.sweeps(pattern, rounds)
-	fmt.Print(times)
-	return err
-}
-
 // sweeps measures the cases whose names match, in turn, and gives their table.
 func (w workshop) sweeps(pattern *regexp.Regexp, rounds int) (string, error) {
 	all := map[string][]figures{}
