@@ -19,7 +19,9 @@ func Check(ctx context.Context, algorithm model.Algorithm, config Config) (Repor
 	ctx, cancel := config.deadline(ctx)
 	defer cancel()
 	var outcomes []outcome
+	proven := newProofs()
 	for _, t := range tasks {
+		t.proofs = proven
 		t.properties = stillOpen(t, outcomes)
 		if len(t.properties) == 0 {
 			continue
@@ -29,6 +31,9 @@ func Check(ctx context.Context, algorithm model.Algorithm, config Config) (Repor
 			return Report{}, err
 		}
 		o := judge(t, done)
+		if t.proofOnly && o.undecided() {
+			break
+		}
 		outcomes = append(outcomes, o)
 		if o.endsLadder() {
 			break

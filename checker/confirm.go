@@ -21,7 +21,7 @@ import (
 var errImpure = errors.New("a handler is not pure")
 
 func (t task) trace(violates string, steps []scope.Step, loopStart int) schedules.Trace {
-	trace := schedules.Trace{Algorithm: t.algorithm.Name(), Scope: t.Scope, Property: violates, LoopStart: loopStart}
+	trace := schedules.Trace{Algorithm: t.algorithm.Name(), Parameters: t.algorithm.Settings(), Scope: t.Scope, Property: violates, LoopStart: loopStart}
 	for _, step := range steps {
 		trace.Steps = append(trace.Steps, schedules.Step(step))
 	}
@@ -65,6 +65,10 @@ func (s *searcher) examine(ctx context.Context, g *graph.Graph, level graph.Find
 	if level.TestError != nil {
 		goal = analysis.Goal{Tests: property.Names(filter(open, property.Property.Own)), Seen: level.TestError}
 	} else if level.Facts&successor.ModelError == 0 {
+		return nil, nil
+	}
+	if e.timesHandover() {
+		e.hidesError = true
 		return nil, nil
 	}
 	if steps, failure := runTo(goal); stopped == nil {
@@ -114,6 +118,9 @@ func (s *searcher) confirm(e *evidence, p property.Property, trace schedules.Tra
 		return witness{}, nil
 	case replayed.Outcome == want && (atEnd || !shortest), want == schedules.Inconclusive && replayed.Bound != "":
 		return witness{run: &found, reason: replayed.Reason}, nil
+	case p.Future && replayed.Outcome == schedules.Inconclusive:
+		e.doubt = "A state seems to have no way in, but the plain executor could not confirm that within its limits."
+		return witness{}, nil
 	case e.gap > 0:
 		e.unreal[p] = true
 		return witness{}, nil

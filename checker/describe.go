@@ -15,7 +15,7 @@ func (o outcome) describeSearches() Search {
 		s := &o.done[i]
 		summary.Elapsed += s.elapsed
 		summary.Stats = cmp.Or(s.stats, summary.Stats)
-		if _, hasBase := baseOf(s.method, o.done); s.size.States == 0 || s.apart && (hasBase || summary.Complete) {
+		if _, hasBase := baseOf(s.method, o.done); s.size.States == 0 || s.apart && (hasBase || summary.Complete || s.aboutFuture() && counted != nil) {
 			continue
 		}
 		if !s.unreduced() {
@@ -40,8 +40,10 @@ func (o outcome) describeSearches() Search {
 // are those of the full graph, as far as that was searched, unless a reduced graph gave every verdict.
 func (s *searched) countsBetterThan(earlier *searched) bool {
 	switch {
-	case earlier.gaveWay && !earlier.probe:
+	case earlier.pairs, earlier.gaveWay && !earlier.probe: // The counts of a proof say nothing of the scope's size.
 		return true
+	case s.pairs:
+		return !earlier.size.Complete
 	case s.unreduced():
 		return s.size.Complete || s.size.States >= earlier.size.States || s.foundWitness()
 	}

@@ -16,6 +16,8 @@ type evidence struct {
 	unproven []property.Property
 	// unreal has the properties that capped gaps break by a run that is not real.
 	unreal map[property.Property]bool
+	// doubt says why an analysis of the complete graph cannot clear the search's one property, and no other could.
+	doubt string
 }
 
 func newEvidence(plan search) *evidence {
@@ -23,7 +25,7 @@ func newEvidence(plan search) *evidence {
 		searched:  searched{search: plan},
 		witnesses: map[property.Property]witness{},
 		unreal:    map[property.Property]bool{},
-		unproven:  filter(plan.properties, func(p property.Property) bool { return p.Lassos || !plan.tests(p) }),
+		unproven:  filter(plan.properties, func(p property.Property) bool { return p.Lassos || p.Future || !plan.tests(p) }),
 	}
 }
 
@@ -46,7 +48,10 @@ func (e *evidence) sumUp() searched {
 		if f.status == stalled {
 			f.witness = e.stall
 		}
-		if e.tests(p) {
+		if f.status == beyondBound {
+			f.reason = e.doubt
+		}
+		if e.tests(p) && !p.Future {
 			f.covered = e.size.Depth
 		}
 		s.findings[p] = f
@@ -56,7 +61,7 @@ func (e *evidence) sumUp() searched {
 
 func (e *evidence) statusOf(p property.Property) status {
 	_, found := e.witnesses[p]
-	finished := e.size.Complete && e.failure == nil
+	finished := e.size.Complete && e.failure == nil && !e.hidesError
 	unproven := slices.Contains(e.unproven, p)
 	switch {
 	case found:
@@ -65,15 +70,17 @@ func (e *evidence) statusOf(p property.Property) status {
 		return stalled
 	case e.unreal[p]:
 		return spurious
-	case !e.unfit.unreduced():
+	case e.unfit != reductions{}:
 		return unsuited
 	case e.gaveWay:
 		return yielded
 	case !finished, unproven && e.stop.Cause != "":
 		return limited
+	case e.doubt != "":
+		return beyondBound
 	case unproven:
 		return inDoubt
-	case e.size.Cut > 0 && (p.Lassos || p.Kind == property.Reachable):
+	case e.size.Cut > 0 && (p.Lassos || p.Future || p.Kind == property.Reachable):
 		return beyondBound
 	}
 	return cleared

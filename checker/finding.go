@@ -25,7 +25,7 @@ const (
 	spurious
 	// limited says that a limit, an interrupt or a model error ended the search first.
 	limited
-	// beyondBound says that the graph is complete, but that a witness may lie behind a step which a bound cut.
+	// beyondBound says that the graph is complete, but that a witness may lie beyond it, as behind a step that was cut.
 	beyondBound
 	// cleared says that the search looked everywhere for a witness, and that there is none.
 	cleared
@@ -38,7 +38,7 @@ const (
 // A finding is what one search made of one property.
 type finding struct {
 	status  status
-	witness           // if the status is witnessed or stalled
+	witness           // if the status is witnessed or stalled; for beyondBound, it may have a reason
 	by      *searched // the search that made it
 	covered int       // every run of up to so many steps was judged
 }
@@ -60,13 +60,16 @@ type searched struct {
 	usage   *usage     // nil unless the graph is complete
 	classes [][]int    // the interchangeable nodes that a symmetric search rests on
 	drifts  bool       // the logical times came far apart
+	refused bool       // some request was refused
 	unfit   reductions // those that turned out not to suit the algorithm, together
 	gaveWay bool       // the search stopped of its own accord, and a later one goes over its graph again
 	failure *Failure
 	hung    bool // the model error is a function that never returned
-	stop    stop // the limit that ended the search, if any
-	stats   *Stats
-	elapsed time.Duration
+	// hidesError says that a model error was met by a run that only the property's own graph has.
+	hidesError bool
+	stop       stop // the limit that ended the search, if any
+	stats      *Stats
+	elapsed    time.Duration
 }
 
 // findingsOn lists what the searches made of a property, in their order.
@@ -103,6 +106,11 @@ func baseOf(m method, done []searched) (searched, bool) {
 		return searched{}, false
 	}
 	return done[at], true
+}
+
+// refuses reports whether some search has seen a refused request.
+func refuses(done []searched) bool {
+	return slices.ContainsFunc(done, func(s searched) bool { return s.refused })
 }
 
 // modelErrorIn returns the model error that was found last, whose run is the shortest so far, or nil.

@@ -19,7 +19,7 @@ func (o outcome) settles(p property.Property) bool {
 	if p.Kind == property.Reachable {
 		decisive = Holds
 	}
-	return o.rulings[p].verdict == decisive || o.rulings[p].verdict == NotApplicable
+	return o.rulings[p].verdict == decisive || o.rulings[p].verdict == NotApplicable && o.inapplicable(p) != ""
 }
 
 // endsLadder reports whether the outcome leaves no point in trying a higher rung.
@@ -41,7 +41,14 @@ func summarise(first task, outcomes []outcome, notes []string) Report {
 		report.ModelError = o.failure
 		report.Notes = appendNew(report.Notes, o.system.Notes()...)
 	}
+	refused := slices.ContainsFunc(outcomes, func(o outcome) bool { return refuses(o.done) })
+	if refused && !slices.ContainsFunc(first.properties, func(p property.Property) bool { return p.Future }) {
+		report.Notes = append(report.Notes, availabilityUnjudged)
+	}
 	for _, p := range first.properties {
+		if p.Unasked(first.Properties) && !refused {
+			continue // It is about try-locks alone, and would only be noise in the report of any other.
+		}
 		result := outcomes[0].result(p)
 		if first.onLadder {
 			result = ladderResult(p, outcomes)
@@ -49,6 +56,7 @@ func summarise(first task, outcomes []outcome, notes []string) Report {
 		if result.Verdict == Holds {
 			result.Notes = append(result.Notes, caveats(p, result, outcomes)...)
 		}
+		result.Unasked = p.Unasked(first.Properties)
 		report.Properties = append(report.Properties, result)
 	}
 	return report
@@ -83,6 +91,8 @@ func ladderResult(p property.Property, outcomes []outcome) Result {
 	case top.endsLadder():
 		doubt.Scopes = []schedules.Scope{top.Scope}
 		doubt.Reason = endedReason(top, overall)
+	case overall.Verdict == "" && overall.Unfinished == nil:
+		return outcomes[0].result(p) // It applies on no rung.
 	case overall.Verdict == "":
 		doubt.Scopes = []schedules.Scope{outcomes[0].Scope}
 		doubt.Reason = "The ladder gave up on every rung. " + overall.Unfinished[len(overall.Unfinished)-1].Reason

@@ -16,32 +16,50 @@ type search struct {
 	// apart says that the search has one property, which needs a graph of its own.
 	apart     bool
 	maxStates int64
+	// shortens says that a run to a violation is known, and that this search is for the shortest.
+	shortens bool
 	// exhaustive says to go on to the end of the graph, even when every property has been violated.
 	exhaustive bool
 	// seeksError says to go on until the first model error, because one is known and its shortest run is not.
 	seeksError bool
 }
 
-// nextSearch returns the search that follows those that are done, or false if no other could add anything. It goes
-// down the table of methods, and never back.
+// nextSearch returns the search that follows those that are done, or false if no other could add anything.
 func nextSearch(t task, done []searched) (search, bool) {
-	left := methods
 	if len(done) > 0 {
 		last := done[len(done)-1]
-		if last.stop.endsAll() {
+		switch {
+		case last.stop.endsAll():
 			return search{}, false
-		}
-		if modelErrorIn(done) != nil {
+		case last.hidesError:
+			return searchForError(t, done), true
+		case modelErrorIn(done) != nil:
 			return searchForError(t, done), !last.shortest() && !last.hung
 		}
-		left = methods[slices.IndexFunc(methods, func(m method) bool { return m.name == last.name }):]
 	}
-	for _, m := range left {
-		if s, wanted := searchBy(m, t, done); wanted {
-			return s, true
+	// Availability comes last, so that it holds up no other verdict.
+	for _, future := range []bool{false, true} {
+		pass := t
+		pass.properties = filter(t.properties, func(p property.Property) bool { return p.Future == future })
+		made := filter(done, func(s searched) bool { return s.aboutFuture() == future })
+		for _, m := range methodsLeft(made) {
+			begun := future || len(made) > 0 && made[len(made)-1].name == m.name
+			if s, wanted := searchBy(m, pass, begun, done); wanted {
+				return s, true
+			}
 		}
 	}
 	return search{}, false
+}
+
+func (s search) aboutFuture() bool { return s.apart && s.properties[0].Future }
+
+// methodsLeft lists the methods from that of the last search on. A plan goes down the table, and never back.
+func methodsLeft(made []searched) []method {
+	if len(made) == 0 {
+		return methods
+	}
+	return methods[slices.IndexFunc(methods, func(m method) bool { return m.name == made[len(made)-1].name }):]
 }
 
 // searchForError looks in the full graph for the shortest run to a model error.
@@ -50,9 +68,9 @@ func searchForError(t task, done []searched) search {
 	return search{method: fullSearch, properties: open, maxStates: t.maxStates, seeksError: true}
 }
 
-// searchBy plans a method's next search. Its base search comes first, for all the properties that can share a graph.
-// Then comes one search for each of the others.
-func searchBy(m method, t task, done []searched) (s search, wanted bool) {
+// searchBy plans a method's next search. Unless the method has begun, that is its base search, for all the properties
+// that can share a graph. Then comes one search for each of the others.
+func searchBy(m method, t task, begun bool, done []searched) (s search, wanted bool) {
 	if !m.suits(t) {
 		return s, false
 	}
@@ -60,7 +78,6 @@ func searchBy(m method, t task, done []searched) (s search, wanted bool) {
 	promising := filter(open, func(p property.Property) bool { return worthTrying(m, t, p, done) })
 	s = search{method: m, maxStates: statesFor(m, t, promising, done)}
 
-	begun := len(done) > 0 && done[len(done)-1].name == m.name
 	if !begun && (slices.ContainsFunc(promising, sharesGraph) || needsCounts(m, t, promising)) {
 		s.properties = filter(promising, sharesGraph)
 		if m.unreduced() {
@@ -83,6 +100,10 @@ func searchBy(m method, t task, done []searched) (s search, wanted bool) {
 		if !sharesGraph(p) && !tried {
 			s.apart = true
 			s.properties = []property.Property{p}
+			s.shortens = hasRun(p, done)
+			if p.Unasked(t.Properties) {
+				s.maxStates = min(s.maxStates, statesForUnasked(done))
+			}
 			return s, true
 		}
 	}
@@ -90,7 +111,7 @@ func searchBy(m method, t task, done []searched) (s search, wanted bool) {
 }
 
 // sharesGraph reports whether a property can be judged on the plain states of a scope, beside others.
-func sharesGraph(p property.Property) bool { return !p.History }
+func sharesGraph(p property.Property) bool { return !p.History && !p.Future }
 
 // needsCounts reports whether the full graph is to be searched for its size alone. That size is the report's, and is
 // what a user's limit on states is about.
@@ -104,21 +125,43 @@ func statesFor(m method, t task, promising []property.Property, done []searched)
 		return min(t.maxStates, probeStates)
 	}
 	outgrown := slices.ContainsFunc(done, func(s searched) bool { return !s.probe && s.stop.bySize() })
-	shortening := slices.ContainsFunc(promising, func(p property.Property) bool {
-		f, _ := weightiest(p, done)
-		return f.status == witnessed
-	})
+	shortening := slices.ContainsFunc(promising, func(p property.Property) bool { return hasRun(p, done) })
 	if t.onLadder && outgrown && !shortening {
 		return max(1, t.maxStates/4) // The rung is too large to finish, so the searches that are left only look for short runs.
 	}
 	return t.maxStates
 }
 
+// statesForUnasked limits the search for a property that nobody asked for, by the size of the graphs that they did.
+func statesForUnasked(done []searched) int64 {
+	states := int64(defaultRungStates)
+	for _, s := range done {
+		if !s.aboutFuture() {
+			states = max(states, 4*s.size.States)
+		}
+	}
+	return states
+}
+
+func hasRun(p property.Property, done []searched) bool {
+	f, _ := weightiest(p, done)
+	return f.status == witnessed
+}
+
 // openProperties lists those that lack a verdict, or whose run may not be the shortest yet.
 func openProperties(t task, done []searched) []property.Property {
 	return filter(t.properties, func(p property.Property) bool {
-		return t.inapplicable(p) == "" && !slices.ContainsFunc(findingsOn(p, done), finding.final)
+		return t.inapplicable(p) == "" && !moot(t, p, done) && !slices.ContainsFunc(findingsOn(p, done), finding.final)
 	})
+}
+
+// moot reports whether a property is about refused requests, and there are none. If nobody asked for the property, it is
+// enough that no search has seen one.
+func moot(t task, p property.Property, done []searched) bool {
+	if !p.Future || refuses(done) {
+		return false
+	}
+	return p.Unasked(t.Properties) || slices.ContainsFunc(done, func(s searched) bool { return s.usage != nil })
 }
 
 // final reports whether no later search could improve on a finding.
@@ -137,6 +180,9 @@ func (f finding) final() bool {
 
 // worthTrying reports whether a method could add to what the earlier searches have found about an open property.
 func worthTrying(m method, t task, p property.Property, done []searched) bool {
+	if t.proofOnly && !m.pairs {
+		return false
+	}
 	if m.called != nil && !m.called(t, p, done) {
 		return false
 	}

@@ -25,6 +25,11 @@ func endless(e *evidence)  { e.stop.Cause, e.drifts = Endless, true }
 func errs(e *evidence)     { e.failure = new(Failure) }
 func stalls(e *evidence)   { e.size.Complete, e.stall.run = true, new(Counterexample) }
 
+func refusing(e *evidence) {
+	finishes(e)
+	e.refused = true
+}
+
 func outgrows(e *evidence) {
 	if e.gaveWay = e.probe; !e.probe {
 		e.stop.Cause = StateLimit
@@ -77,6 +82,7 @@ func follow(t *testing.T, plan task, end ending) (done []searched) {
 func TestThePlan(t *testing.T) {
 	three := schedules.Scope{Nodes: 3}
 	unbounded := schedules.Scope{Nodes: 2, Requests: schedules.Unbounded}
+	many := schedules.Scope{Nodes: 5}
 	delayed := schedules.Scope{Nodes: 3, MaxDelay: 1}
 	for _, c := range []struct {
 		name       string
@@ -110,6 +116,11 @@ func TestThePlan(t *testing.T) {
 		{"a visible gap rules out every cap", unbounded, "mutex", false, []ending{drifts, unsuits, finishes}, "glued; glued, gaps of 2; glued, to the end", Holds},
 		{"a model error is shortened", three, "mutex", false, []ending{errs}, "glued; full", Inconclusive},
 		{"a model error takes back a verdict", three, "fifo-fairness,mutex", false, []ending{finishes, errs}, "probe; probe apart", Inconclusive},
+		{"many nodes are proved by pairs", many, "mutex", false, []ending{finishes}, "pairs", Holds},
+		{"a failed proof leaves the search", many, "mutex", false, []ending{unsuits, violates}, "pairs; glued; full", Violated},
+		{"a proof decides nothing else", many, "mutex,no-deadlock", false, []ending{finishes, outgrows}, "pairs; glued", Inconclusive},
+		{"availability comes last", three, "no-starvation,availability", false, []ending{doubts, doubts, refusing},
+			"glued; full; probe apart", Holds},
 		{"nothing follows the time limit", three, "mutex,fifo-fairness", false, []ending{expires}, "probe", Inconclusive},
 	} {
 		names := strings.Split(c.properties, ",")
@@ -136,10 +147,12 @@ func mayDecide(s searched, t task, p property.Property) bool {
 	switch {
 	case t.Full && !s.unreduced(), s.reduce && t.scope.MaxDelay > 0, s.symmetric && namesNodes:
 		return false
-	case s.gap > 0 && (!t.scope.Shifts() || p.Kind == property.Reachable || p.Own() && s.reduce):
+	case s.pairs && (p.Kind != property.Mutex || t.scope.Faulty() || t.system.HasTimeout):
+		return false
+	case s.gap > 0 && (!t.scope.Shifts() || p.Future || p.Kind == property.Reachable || p.Own() && s.reduce):
 		return false
 	}
-	return s.apart || !p.History
+	return s.apart || !p.History && !p.Future
 }
 
 func TestNothingHoldsWithoutAFinishedSearchThatMayDecideIt(t *testing.T) {
@@ -167,9 +180,10 @@ func TestNothingHoldsWithoutAFinishedSearchThatMayDecideIt(t *testing.T) {
 				end = misleads // The widest caps are seldom reached otherwise.
 			}
 			end(e)
+			e.refused = true
 			for _, p := range e.properties {
 				violated[p] = violated[p] || e.witnesses[p].run != nil
-				hidden := p.Lassos && e.size.Cut > 0 || p.Kind == property.NoDeadlock && e.stall.run != nil
+				hidden := (p.Lassos || p.Future) && e.size.Cut > 0 || p.Kind == property.NoDeadlock && e.stall.run != nil
 				if e.size.Complete && e.seeks(p) && !slices.Contains(e.unproven, p) && !hidden {
 					finished[p] = append(finished[p], e.searched)
 				}

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (o outcome) result(p property.Property) Result {
 	}
 	result := Result{Name: p.Name, Verdict: r.verdict}
 	if r.verdict == NotApplicable {
-		result.Reason = words.Sentence(o.inapplicable(p))
+		result.Reason = words.Sentence(cmp.Or(o.inapplicable(p), "no run refuses a request"))
 		return result
 	}
 	result.Scopes = []schedules.Scope{o.Scope}
@@ -43,7 +44,7 @@ func (o outcome) result(p property.Property) Result {
 	case cleared:
 		o.explainCleared(&result, r.by)
 	case beyondBound:
-		result.Reason = o.cutNote(r.by) + " " + whatLiesBeyond(p)
+		result.Reason = cmp.Or(r.reason, o.cutNote(r.by)+" "+whatLiesBeyond(p))
 	case limited, spurious, inDoubt, yielded, unsuited:
 		result.Reason = o.whyUnfinished(p)
 	}
@@ -77,6 +78,9 @@ func whatLiesBeyond(p property.Property) string {
 	if p.Kind == property.Reachable {
 		return "No such state was reached, but one may lie beyond."
 	}
+	if p.Future {
+		return "A state with no way in may lie beyond."
+	}
 	return "An endless run may lie beyond."
 }
 
@@ -104,6 +108,9 @@ func (o outcome) stopOf(p property.Property) (stopped searched, covered int) {
 // reductionNames names the reductions, and the interchangeable nodes if they are given.
 func (r reductions) reductionNames(classes [][]int) string {
 	var names, nodes []string
+	if r.pairs {
+		names = append(names, "proof by pairs")
+	}
 	if r.reduce {
 		names = append(names, "gluing of silent deliveries")
 	}

@@ -60,6 +60,9 @@ type Result struct {
 	// Unfinished lists the rungs of the ladder that were given up before they decided the property. The verdict says
 	// nothing of them.
 	Unfinished []Unfinished
+	// Unasked says that the property is availability, and was judged without being named. Only its violation is then a
+	// failure.
+	Unasked bool
 }
 
 // An Unfinished is a rung of the ladder that was given up.

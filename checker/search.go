@@ -28,7 +28,7 @@ type searcher struct {
 
 func newSearcher(t task) *searcher {
 	shared := tables.New(t.system, t.scope, tables.Options{})
-	return &searcher{t, firstGuesses(t), startMeter(t.Scope, t.Progress), shared, shared}
+	return &searcher{task: t, guesses: firstGuesses(t), meter: startMeter(t.Scope, t.Progress), shared: shared, tables: shared}
 }
 
 // factOf gives the fact that violates each kind of property. An author's own are functions, and have no fact.
@@ -39,6 +39,8 @@ var factOf = map[property.Kind]successor.Facts{
 	property.FIFOFairness:   successor.Overtaken,
 	property.TimestampOrder: successor.OutOfOrder,
 	property.Fencing:        successor.StaleToken,
+	property.Availability:   0,
+	property.Handover:       successor.IdleTooLong,
 	property.Invariant:      0,
 	property.Reachable:      0,
 }
@@ -78,9 +80,13 @@ func crossCheck(properties []property.Property, done []searched) error {
 
 // run makes one search. It calls progress whenever the evidence so far may give a new verdict.
 func (s *searcher) run(ctx context.Context, plan search, progress func(searched)) (searched, error) {
+	gather := plan.gather
+	if gather == nil {
+		gather = (*searcher).searchGraph
+	}
 	for {
 		e := newEvidence(plan)
-		err := s.searchGraph(ctx, e, func() { progress(e.sumUp()) })
+		err := gather(s, ctx, e, func() { progress(e.sumUp()) })
 		if errors.Is(err, errWrongGuess) {
 			continue
 		}
@@ -148,6 +154,7 @@ func (s *searcher) explore(ctx context.Context, e *evidence, progress func()) (g
 	if g == nil {
 		return nil, nil, err
 	}
+	var analysed int64
 	for err == nil && stopped == nil && !g.Complete() && e.wantsMore() {
 		if e.yields && s.scope.Shifts() && g.Seen&successor.Drifting != 0 && g.States() > driftStates {
 			e.gaveWay = true
@@ -155,6 +162,11 @@ func (s *searcher) explore(ctx context.Context, e *evidence, progress func()) (g
 		}
 		known := len(e.witnesses)
 		stopped, err = s.advance(ctx, g, e)
+		if err == nil && stopped == nil && e.shortens && e.aboutFuture() && g.States() > 4*analysed && !g.Complete() {
+			analysed = g.States() // The run is known to exist, so part of the graph may have it.
+			stopped, err = s.analyse(ctx, g, e.properties[0], e)
+			e.doubt = ""
+		}
 		if len(e.witnesses) > known {
 			progress()
 		}
@@ -167,15 +179,22 @@ func (s *searcher) explore(ctx context.Context, e *evidence, progress func()) (g
 	e.size = Graph{States: g.States(), Transitions: g.Transitions, Cut: g.Cuts, Depth: g.Depth()}
 	// A last level whose findings were not followed up must not count as searched.
 	e.size.Complete = g.Complete() && stopped == nil
+	if e.timesHandover() {
+		return g, stopped, err
+	}
+	e.refused = g.Seen&successor.Refused != 0
 	if e.size.Complete {
-		e.usage = &usage{g.Seen&successor.Entered != 0, g.Seen&successor.Refused != 0, s.tables.Reordered(), analysis.Spent(g)}
+		e.usage = &usage{entered: g.Seen&successor.Entered != 0, reordered: s.tables.Reordered(), spent: analysis.Spent(g)}
 	}
 	return g, stopped, err
 }
 
+// timesHandover reports whether the graph has the ticks of a stopwatch. It then says nothing of the scope's other runs.
+func (s search) timesHandover() bool { return s.apart && s.properties[0].Stopwatch }
+
 // wantsMore reports whether a deeper level could add to the evidence.
 func (e *evidence) wantsMore() bool {
-	return e.failure == nil && (slices.ContainsFunc(e.properties, e.seeks) || e.exhaustive || e.seeksError)
+	return e.failure == nil && !e.hidesError && (slices.ContainsFunc(e.properties, e.seeks) || e.exhaustive || e.seeksError)
 }
 
 // advance expands one level, and follows up what is seen in it.
@@ -217,43 +236,4 @@ func (s *searcher) newGraph(e *evidence) (*graph.Graph, error) {
 	}
 	s.meter.watch(phase, g)
 	return g, nil
-}
-
-// analyse looks in a searched graph for what no single level shows about a property. Even part of the full graph can
-// show a fair cycle on which a request starves. Another graph has to be complete, and can only clear the property.
-func (s *searcher) analyse(ctx context.Context, g *graph.Graph, p property.Property, e *evidence) (stopped, err error) {
-	var proven bool
-	switch {
-	case p.Lassos && e.showsLassos():
-		proven, stopped, err = s.seekLasso(ctx, g, p, e)
-	case !e.size.Complete:
-	case p.Lassos:
-		s.meter.watch("cycles", g)
-		var cyclic bool
-		cyclic, stopped = analysis.HasWaitingCycle(ctx, g)
-		proven = !cyclic
-	default:
-		s.meter.watch("states behind "+p.Name, g)
-		proven, stopped = analysis.NeverTrue(ctx, g, p.Name)
-	}
-	if proven && stopped == nil {
-		e.unproven = filter(e.unproven, func(other property.Property) bool { return other != p })
-	}
-	return stopped, err
-}
-
-// seekLasso has the executor try the fair cycles on which a request starves, until it confirms one.
-func (s *searcher) seekLasso(ctx context.Context, g *graph.Graph, p property.Property, e *evidence) (none bool, stopped, err error) {
-	s.meter.watch("fair cycles", g)
-	lassos, stopped := analysis.Starvation(ctx, g)
-	if errors.Is(stopped, analysis.ErrNoWay) {
-		return false, nil, fmt.Errorf("%w: %w", stopped, schedules.ErrBug)
-	}
-	for _, lasso := range lassos {
-		err = s.confirmViolation(e, p, lasso.Steps, lasso.LoopStart)
-		if _, found := e.witnesses[p]; found || e.failure != nil || err != nil {
-			break
-		}
-	}
-	return len(lassos) == 0, stopped, err
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/internal/successor"
 	"github.com/turnstile-mc/turnstile/internal/base/memory"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
 )
 
 // StopCause says what ended a search before it had its answers.
@@ -102,7 +101,7 @@ func (t task) stopSentence(s searched, covered int) string {
 // explainStop classifies the error that ended a search, if any, and finds out what was still growing.
 func (s *searcher) explainStop(g *graph.Graph, err error) stop {
 	stopped := stop{Cause: causeOf(err)}
-	if stopped.Cause == "" || s.scope.Requests != scope.Unbounded && stopped.Cause != Endless && !analysis.Backlogged(g) {
+	if stopped.Cause == "" || stopped.Cause != Endless && !analysis.MayBeEndless(g) {
 		return stopped
 	}
 	// What grew is only an explanation, so it must not hold up the answer.

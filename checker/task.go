@@ -26,6 +26,9 @@ type task struct {
 	maxStates  int64 // in each graph
 	maxWork    int64 // in each graph; see tables.Visit
 	onLadder   bool
+	// proofOnly marks a rung that is too large to search. It counts only if a proof by pairs succeeds.
+	proofOnly bool
+	proofs    *proofs // shared by the tasks of one check; the planner does not read them
 }
 
 const (
@@ -46,6 +49,9 @@ var ladder = []scope.Scope{
 	{Nodes: 3, Requests: scope.Unbounded},
 	{Nodes: 4, Requests: 1},
 }
+
+// proofRungs follow the ladder, for mutex alone.
+var proofRungs = []int{4, 5, 6, 7, 8}
 
 // planTasks returns the task of a Config's scope, or else one for each rung of the ladder. The notes name the rungs that
 // it had to leave out.
@@ -78,6 +84,16 @@ func planTasks(algorithm model.Algorithm, config Config) (tasks []task, notes []
 	}
 	if len(tasks) == 0 {
 		return nil, nil, refusal
+	}
+	for _, nodes := range proofRungs {
+		config.Scope.Nodes = nodes
+		config.Scope.Requests = scope.Unbounded
+		config.Scope.Pipeline = 1
+		if rung, err := newTask(algorithm, config, true); err == nil && mayPair(rung) {
+			rung.proofOnly = true
+			rung.properties = filter(rung.properties, func(p property.Property) bool { return mutexAlone(rung, p) })
+			tasks = append(tasks, rung)
+		}
 	}
 	return tasks, slices.Compact(slices.Sorted(slices.Values(notes))), nil
 }

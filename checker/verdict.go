@@ -28,6 +28,9 @@ func rule(t task, p property.Property, done []searched) ruling {
 	if modelErrorIn(done) != nil {
 		return ruling{verdict: Inconclusive}
 	}
+	if moot(t, p, done) {
+		return ruling{verdict: NotApplicable}
+	}
 	toReach := p.Kind == property.Reachable
 	switch f.status {
 	case witnessed:
@@ -63,10 +66,13 @@ func judge(t task, done []searched) outcome {
 	return o
 }
 
-// undecided reports whether more searching could have given another verdict.
+// undecided reports whether more searching could have given another verdict on a property that was asked for.
 func (o outcome) undecided() bool {
 	return o.failure == nil && slices.ContainsFunc(o.properties, func(p property.Property) bool {
 		r := o.rulings[p]
+		if p.Unasked(o.Properties) {
+			return false
+		}
 		return r.unfinished() || r.status == stalled && !r.by.size.Complete
 	})
 }

@@ -16,13 +16,15 @@ import (
 const (
 	nobodyEntered = "No node ever entered the critical section, so this says little."
 	uncontended   = "No run could break mutex, as the lock has room for every client that asks: check more nodes."
+
+	availabilityUnjudged = "Some requests are refused, and no run was judged for a client that can never get in: add --property availability."
 )
 
 // usage is how much of its scope the runs of a complete graph used.
 type usage struct {
-	entered, refused bool
-	reordered        bool               // some link held two different messages at once
-	spent            map[scope.Kind]int // the most faults of each kind in one run
+	entered   bool
+	reordered bool               // some link held two different messages at once
+	spent     map[scope.Kind]int // the most faults of each kind in one run
 }
 
 // usage returns that of the first complete graph, or nil if there is none.
@@ -78,7 +80,7 @@ func warnings(outcomes []outcome) (sentences []string) {
 	if s.Network == scope.Reorder && !all.reordered {
 		sentences = append(sentences, "No run used reordering, as no link ever held two different messages at once.")
 	}
-	if s.MaxDelay > 0 && !outcomes[0].system.HasTimeout {
+	if s.MaxDelay > 0 && s.MaxIdle == 0 && !outcomes[0].system.HasTimeout {
 		sentences = append(sentences, "The algorithm sets no timer, so no time passes, and max-delay changes nothing.")
 	}
 	for _, kind := range scope.Faults {
@@ -101,13 +103,14 @@ func caveats(p property.Property, result Result, outcomes []outcome) (notes []st
 		return nil
 	}
 	notes = filter(warnings(outcomes), func(w string) bool { return w != uncontended || p.Kind == property.Mutex })
+	notes = append(notes, proofNotes(p, outcomes)...)
 	if !p.Lassos {
 		return notes
 	}
 	if !slices.ContainsFunc(result.Scopes, func(s schedules.Scope) bool { return s.Requests == schedules.Unbounded }) {
 		notes = append(notes, "Bounded requests cannot show endless overtaking: for that, check unbounded requests.")
 	}
-	if slices.ContainsFunc(outcomes, func(o outcome) bool { return o.usage() != nil && o.usage().refused }) {
+	if slices.ContainsFunc(outcomes, func(o outcome) bool { return refuses(o.done) }) {
 		notes = append(notes, "Some requests are refused. A refused request does not wait, so a client may be refused for ever.")
 	}
 	return notes
