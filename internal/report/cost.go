@@ -10,10 +10,11 @@ import (
 
 // A Cost is the exact cost of an entry in one scope, and its averages.
 type Cost struct {
-	Algorithm string   `json:"algorithm"`
-	Scopes    []Search `json:"scopes"`
-	Worst     PerEntry `json:"worst"`
-	Best      PerEntry `json:"best"`
+	Algorithm  string            `json:"algorithm"`
+	Parameters map[string]string `json:"parameters,omitempty"`
+	Scopes     []Search          `json:"scopes"`
+	Worst      PerEntry          `json:"worst"`
+	Best       PerEntry          `json:"best"`
 	// Run costs the worst, if that is a number.
 	*Run
 	Seed       uint64      `json:"seed"`

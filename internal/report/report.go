@@ -1,20 +1,27 @@
 // Package report holds the results of check, cost and simulate in the form that is written as JSON, and read back.
-// The keys are promised to users: a release may add one, and may not change one.
+// The keys are promised to users: a release may add one, and may not change one. It may import checker, and
+// every layer below that.
 package report
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
+	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
 // A Check is the result of checking a scope, or a ladder of them.
 type Check struct {
-	Algorithm string   `json:"algorithm"`
-	Scopes    []Search `json:"scopes"`
+	Algorithm  string            `json:"algorithm"`
+	Parameters map[string]string `json:"parameters,omitempty"`
+	Scopes     []Search          `json:"scopes"`
 	Findings
 }
 
@@ -39,6 +46,8 @@ type Property struct {
 	Notes     []string          `json:"notes,omitempty"`
 	// Unfinished lists the rungs of the ladder that were given up. It is nil if there was no ladder.
 	Unfinished []Unfinished `json:"unfinished,omitzero"`
+	// Unasked marks a property that was judged by default, and whose inconclusive verdict changes no exit status.
+	Unasked bool `json:"unasked,omitempty"`
 	// Change and its reason, a clause, are set where a variant is checked against its base.
 	Change       Change `json:"change,omitempty"`
 	ChangeReason string `json:"change_reason,omitempty"`
@@ -122,6 +131,49 @@ func fromFailure(failure *checker.Failure) *ModelError {
 // Decided reports whether the property holds or is violated.
 func (p Property) Decided() bool { return p.Verdict == checker.Holds || p.Verdict == checker.Violated }
 
+// Applies reports whether the property was judged at all.
+func (p Property) Applies() bool { return p.Verdict != "" && p.Verdict != checker.NotApplicable }
+
+// InDoubt reports whether a verdict that was asked for is inconclusive.
+func (p Property) InDoubt() bool { return p.Verdict == checker.Inconclusive && !p.Unasked }
+
+// InDoubt reports whether any verdict that was asked for is inconclusive.
+func (f Findings) InDoubt() bool { return slices.ContainsFunc(f.Properties, Property.InDoubt) }
+
+// StopOf gives what stopped the search for an inconclusive property. It is empty if no stop is why, as where a bound
+// cut steps.
+func (c Check) StopOf(p Property) checker.StopCause {
+	if p.Verdict != checker.Inconclusive || p.Run != nil || len(c.Scopes) == 0 {
+		return ""
+	}
+	first := c.Scopes[0]
+	last := c.Scopes[len(c.Scopes)-1]
+	switch {
+	case last.Cause != "" && !last.GaveUp:
+		return last.Cause
+	case len(p.Unfinished) > 0 && SameScope(p.Unfinished[0].Scope, first.Scope):
+		return first.Cause
+	}
+	return ""
+}
+
+// SameScope reports whether two scopes have the same fields.
+func SameScope(a, b schedules.Scope) bool { return scope.Scope(a).Equal(scope.Scope(b)) }
+
+// Parameters gives the value of each of an algorithm's parameters, at its default too, or nil if it has none.
+func Parameters(algorithm model.Algorithm) map[string]string {
+	definition := machine.Of(algorithm)
+	if len(definition.Parameters) == 0 {
+		return nil
+	}
+	values := map[string]string{}
+	for _, p := range definition.Parameters {
+		values[p.Name] = p.Format(p.Default)
+	}
+	maps.Copy(values, definition.Settings())
+	return values
+}
+
 // Property returns the verdict on the named property, which is empty if there is none.
 func (f Findings) Property(name string) Property {
 	if at := slices.IndexFunc(f.Properties, func(p Property) bool { return p.Name == name }); at >= 0 {
@@ -153,11 +205,22 @@ func byNodes(a, b schedules.Scope) int { return cmp.Or(a.Nodes-b.Nodes, ByReques
 
 // ByRequests orders scopes by the requests of each client, and then by their nodes and their pipelines.
 func ByRequests(a, b schedules.Scope) int {
-	requests := func(s schedules.Scope) int {
-		if s.Requests == schedules.Unbounded {
-			return math.MaxInt
-		}
-		return s.Requests
+	return cmp.Or(cmp.Compare(Requests(a), Requests(b)), a.Nodes-b.Nodes, a.Pipeline-b.Pipeline)
+}
+
+// Requests gives the requests of each client as a number that can be compared, which is the largest if they are unbounded.
+func Requests(s schedules.Scope) int {
+	if s.Requests == schedules.Unbounded {
+		return math.MaxInt
 	}
-	return cmp.Or(cmp.Compare(requests(a), requests(b)), a.Nodes-b.Nodes, a.Pipeline-b.Pipeline)
+	return s.Requests
+}
+
+// File gives a trace in the form that the packages about one run take.
+func File(t schedules.Trace) tracefile.Trace {
+	file := tracefile.Trace{Algorithm: t.Algorithm, Parameters: t.Parameters, Scope: scope.Scope(t.Scope), Property: t.Property, LoopStart: t.LoopStart}
+	for _, step := range t.Steps {
+		file.Steps = append(file.Steps, scope.Step(step))
+	}
+	return file
 }

@@ -7,14 +7,15 @@ import (
 
 // A Simulation is the result of random runs.
 type Simulation struct {
-	Algorithm   string          `json:"algorithm"`
-	Scope       schedules.Scope `json:"scope"`
-	Seed        uint64          `json:"seed"`
-	Runs        int             `json:"runs"`
-	Steps       int64           `json:"steps"`
-	Entries     int64           `json:"entries"`
-	Histories   int             `json:"histories"`
-	Interrupted bool            `json:"interrupted"`
+	Algorithm   string            `json:"algorithm"`
+	Parameters  map[string]string `json:"parameters,omitempty"`
+	Scope       schedules.Scope   `json:"scope"`
+	Seed        uint64            `json:"seed"`
+	Runs        int               `json:"runs"`
+	Steps       int64             `json:"steps"`
+	Entries     int64             `json:"entries"`
+	Histories   int               `json:"histories"`
+	Interrupted bool              `json:"interrupted"`
 	// Repeat is the command that makes the same runs again.
 	Repeat string `json:"repeat,omitempty"`
 	Findings

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 
-	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/table"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/internal/base/files"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/internal/report/against"
 	"github.com/turnstile-mc/turnstile/internal/show/draw"
@@ -17,8 +18,13 @@ import (
 )
 
 // checkAgainst is check with --against.
-func (a *app) checkAgainst(ctx context.Context, variant model.Algorithm, baseName string, config checker.Config, out *folder) error {
+func (a *app) checkAgainst(ctx context.Context, own checkAnswer, baseName string, out *folder) error {
+	variant, config := own.algorithm, own.config
 	base, err := a.lookup(baseName)
+	if err != nil {
+		return fmt.Errorf("--against: %w", err)
+	}
+	base, err = withSameParameters(base, variant)
 	if err != nil {
 		return fmt.Errorf("--against: %w", err)
 	}
@@ -32,7 +38,10 @@ func (a *app) checkAgainst(ctx context.Context, variant model.Algorithm, baseNam
 	if err != nil {
 		return err
 	}
-	a.answer = againstAnswer{result, variant}
+	result.Parameters = report.Parameters(variant)
+	result.Base.Parameters = report.Parameters(base)
+	own.Check = result.Check
+	a.answer = againstAnswer{result, own, base}
 	if err := out.save(variant, result); err != nil {
 		return err
 	}
@@ -44,11 +53,24 @@ func (a *app) checkAgainst(ctx context.Context, variant model.Algorithm, baseNam
 	return nil
 }
 
+// withSameParameters gives the base those of the variant's settings that it has too, so that only their rules differ.
+func withSameParameters(base, variant model.Algorithm) (model.Algorithm, error) {
+	settings := variant.Settings()
+	maps.DeleteFunc(settings, func(name, _ string) bool {
+		_, err := machine.Of(base).Parameter(name)
+		return err != nil
+	})
+	return base.With(settings)
+}
+
 // markPage draws a saved run's page again with its departure from the base, which the trace does not record.
 func markPage(variant model.Algorithm, run *report.Run) error {
-	told, err := against.Story(variant, run)
+	told, err := storyOf(variant, run)
 	if err != nil {
 		return err
+	}
+	if run.Departure != nil {
+		told.Why = append(told.Why, run.Departure.Reason)
 	}
 	var page bytes.Buffer
 	if err := draw.HTML(&page, told); err != nil {
@@ -59,7 +81,8 @@ func markPage(variant model.Algorithm, run *report.Run) error {
 
 type againstAnswer struct {
 	against.Result
-	variant model.Algorithm
+	own  checkAnswer
+	base model.Algorithm
 }
 
 func (c againstAnswer) status() status {
@@ -80,16 +103,16 @@ var changeTones = map[report.Change]term.Tone{
 
 // tell gives the variant's own report, and ends with the comparison.
 func (c againstAnswer) tell(out *term.Console) error {
-	if err := (checkAnswer{c.Check, c.variant}).tell(out); err != nil {
+	if err := c.own.tell(out); err != nil {
 		return err
 	}
 	out.Gap()
-	out.Say(term.Strong, "== %s against %s ==", c.Algorithm, c.Base.Algorithm)
+	out.Say(term.Strong, "== %s against %s ==", label(c.own.algorithm), label(c.base))
 	rows := [][]term.Cell{term.Row(term.Faint, "property", "base", "variant", "change", "")}
 	for _, p := range c.Properties {
 		was := c.Base.Property(p.Name).Verdict
 		rows = append(rows, []term.Cell{
-			{Text: p.Name}, {Tone: table.Tones[was], Text: string(was)}, {Tone: table.Tones[p.Verdict], Text: string(p.Verdict)},
+			{Text: p.Name}, {Tone: grid.Tones[was], Text: string(was)}, {Tone: grid.Tones[p.Verdict], Text: string(p.Verdict)},
 			{Tone: changeTones[p.Change], Text: string(p.Change)}, {Text: p.ChangeReason},
 		})
 	}

@@ -8,7 +8,9 @@ import (
 
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term/shell"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"
 )
@@ -33,11 +35,12 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Try every run, and show the shortest that breaks each property",
 		Long:  checkHelp,
 		Example: a.examples("check lamport --network reorder", "check ricart-agrawala --nodes 3 --requests unbounded",
-			"check central --lose 1 --property no-deadlock"),
+			"check lease --set expiry=3 --clock-jump 1 --property mutex"),
 	}
 	var config checker.Config
 	flags := command.Flags()
 	scopeFlags(flags, &config.Scope)
+	settings := setFlag(flags)
 	propertyFlag(flags, &config.Properties)
 	var base string
 	textOption(flags, &base, "against", "check the algorithm as a variant of `BASE`, and exit with 1 only if it breaks what BASE keeps")
@@ -45,13 +48,15 @@ func (a *app) checkCommand() *cobra.Command {
 	flags.BoolVar(&config.Stats, "stats", false, "show where the states come from; implies --full")
 	limitFlags(flags, &config.Limits, "(default: as many as fit in memory)")
 	out := a.outFlag(flags)
-	return a.onAlgorithm(command, func(algorithm model.Algorithm) error {
+	verbose := flags.Bool("verbose", false, "tell each run in full, and show the searches, what grew in them and their reductions")
+	return a.onAlgorithm(command, settings, func(algorithm model.Algorithm) error {
 		if err := out.probe(); err != nil {
 			return err
 		}
-		config.Progress = watch(a.stderr)
+		config.Progress = watch(a.stderr, scope.Scope(config.Scope).HasSize())
+		answer := checkAnswer{narrator: narrator{algorithm, *verbose}, config: config, self: a.self}
 		if base != "" {
-			return a.checkAgainst(command.Context(), algorithm, base, config, out)
+			return a.checkAgainst(command.Context(), answer, base, out)
 		}
 		found, err := limit.Run(command.Context(), config.Limits, limit.Grace, func(ctx context.Context) (checker.Report, error) {
 			return checker.Check(ctx, algorithm, config)
@@ -59,7 +64,8 @@ func (a *app) checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		answer := checkAnswer{report.FromCheck(found), algorithm}
+		answer.Check = report.FromCheck(found)
+		answer.Parameters = report.Parameters(algorithm)
 		a.answer = answer
 		return out.save(algorithm, answer)
 	})
@@ -67,7 +73,9 @@ func (a *app) checkCommand() *cobra.Command {
 
 type checkAnswer struct {
 	*report.Check
-	algorithm model.Algorithm
+	narrator
+	config checker.Config
+	self   shell.Program
 }
 
 func (c checkAnswer) status() status { return statusOf(c.Findings) }

@@ -22,6 +22,7 @@ import (
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term/shell"
 	"github.com/turnstile-mc/turnstile/internal/base/files"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
@@ -31,6 +32,7 @@ import (
 // name of its own. If a later release builds in an algorithm of the same name, the extra one takes its place.
 func Main(extra ...model.Algorithm) {
 	a := &app{self: shell.Self(), stdout: term.Open(os.Stdout), stderr: term.Open(os.Stderr), json: asksForJSON(os.Args[1:])}
+	machine.OnEndlessRecursion(a.giveUp)
 	err := a.register(slices.Concat(builtIn(extra), extra))
 	if err == nil && slices.Equal(os.Args[1:], []string{sweep.JobArgument}) {
 		err = sweep.Serve(a.lookup)
@@ -38,6 +40,16 @@ func Main(extra ...model.Algorithm) {
 		err = a.root().ExecuteContext(limit.Interruptible())
 	}
 	os.Exit(int(a.conclude(err)))
+}
+
+// giveUp ends the program at once, for a model error that no search can outlive.
+func (a *app) giveUp(failure *machine.Error) {
+	err := errors.New("model error: " + failure.Reason)
+	a.stderr.Say(term.Plain, "explore: %v", err)
+	if a.json {
+		_ = (&app{stdout: a.stdout}).printJSON(err) // The status and standard error have said it already.
+	}
+	os.Exit(int(statusModelError))
 }
 
 // A status is an exit status.

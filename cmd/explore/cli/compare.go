@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/compare"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/model"
@@ -19,7 +19,8 @@ const compareHelp = `Compare makes one table of the named algorithms, or of all:
 and the messages per entry. It climbs the ladder of check under smaller caps, and each cell says which scope
 it rests on. With --format svg it charts the average cost against the number of nodes, up to --nodes (default 32).
 
-Exit status: 0 the comparison is made, whatever it shows, 3 a limit or Ctrl-C stopped it, 4 a model error.`
+Exit status: 0 the comparison is made, whatever it shows, 3 Ctrl-C stopped it, or a limit other than the default cap
+left a cell with no verdict, 4 a model error.`
 
 func (a *app) compareCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -29,11 +30,12 @@ func (a *app) compareCommand() *cobra.Command {
 		Example:           a.examples("compare", "compare central arrow --topology line", "compare --format svg") + " > cost.svg",
 		ValidArgsFunction: cobra.FixedCompletions(a.names(), cobra.ShellCompDirectiveNoFileComp),
 	}
-	var options compare.Options
+	var options grid.CompareOptions
 	format := "text"
 	flags := command.Flags()
 	scopeFlags(flags, &options.Scope)
 	flags.Lookup("network").Usage = "compare on this `ORDER` of delivery alone: fifo or reorder (default: both)"
+	settings := setFlag(flags)
 	textOption(flags, &format, "format", "the `FORMAT`: text, markdown, or svg for the chart (default text)")
 	seedFlag(flags, &options.Seed)
 	workersFlag(flags, &options.Workers)
@@ -44,17 +46,23 @@ func (a *app) compareCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if format, err = a.chooseFormat(format, "text", "markdown", "svg"); err != nil {
+		algorithms, err = settings.Apply(algorithms...)
+		if err != nil {
+			return err
+		}
+		format, err = a.chooseFormat(format, "text", "markdown", "svg")
+		if err != nil {
 			return err
 		}
 		if format == "svg" && options.Scope.Faulty() {
 			return errors.New("the chart is of cost, which is not defined under faults: leave them out")
 		}
-		options.Verdicts, options.Averages = format != "svg", format == "svg" || a.json
+		options.Verdicts = format != "svg"
+		options.Averages = format == "svg" || a.json
 		tick := ticker(a.stderr)
 		options.Progress = func(done, all int) { tick(fmt.Sprintf("%d of %d searches and measurements", done, all)) }
-		comparison, err := limit.Run(command.Context(), options.Limits, limit.Grace, func(ctx context.Context) (*compare.Comparison, error) {
-			return compare.Run(ctx, algorithms, options)
+		comparison, err := limit.Run(command.Context(), options.Limits, limit.Grace, func(ctx context.Context) (*grid.Comparison, error) {
+			return grid.Compare(ctx, algorithms, options)
 		})
 		if err == nil {
 			a.answer = compareAnswer{comparison, format}
@@ -94,7 +102,7 @@ func (a *app) splitLists(args []string) (names []string) {
 }
 
 type compareAnswer struct {
-	*compare.Comparison
+	*grid.Comparison
 	format string
 }
 
@@ -107,9 +115,9 @@ func (c compareAnswer) tell(out *term.Console) error {
 
 func (c compareAnswer) status() status {
 	switch {
-	case slices.ContainsFunc(c.Entries, func(e compare.Entry) bool { return e.ModelError != "" }):
+	case slices.ContainsFunc(c.Entries, func(e grid.Entry) bool { return e.ModelError != "" }):
 		return statusModelError
-	case c.Interrupted:
+	case c.Interrupted || c.Limited:
 		return statusInconclusive
 	}
 	return statusOK

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/cost"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
@@ -39,36 +39,37 @@ func (a *app) costCommand() *cobra.Command {
 	)
 	flags := command.Flags()
 	scopeFlags(flags, &asked)
+	settings := setFlag(flags)
 	seedFlag(flags, &seed)
 	limitFlags(flags, &limits, "(default 5,000,000, and fewer above 4 nodes)")
 	out := a.outFlag(flags)
-	return a.onAlgorithm(command, func(algorithm model.Algorithm) error {
-		scope, err := asked.Resolve(algorithm)
-		if err := cmp.Or(err, cost.Undefined(scope), out.probe()); err != nil {
+	return a.onAlgorithm(command, settings, func(algorithm model.Algorithm) error {
+		resolved, err := asked.Resolve(algorithm)
+		if err := cmp.Or(err, grid.CostUndefined(resolved), out.probe()); err != nil {
 			return err
 		}
-		limits.Progress = watch(a.stderr)
+		limits.Progress = watch(a.stderr, false)
 		found, err := limit.Run(command.Context(), limits, limit.Grace, func(ctx context.Context) (*report.Cost, error) {
-			return cost.Find(ctx, algorithm, scope, seed, limits)
+			return grid.FindCost(ctx, algorithm, resolved, seed, limits)
 		})
 		if err != nil {
 			return err
 		}
-		a.answer = costAnswer{found, algorithm}
+		a.answer = costAnswer{found, narrator{algorithm: algorithm}}
 		return out.save(algorithm, found)
 	})
 }
 
 type costAnswer struct {
 	*report.Cost
-	algorithm model.Algorithm
+	narrator
 }
 
 func (c costAnswer) tell(out *term.Console) error {
-	if err := tellModelError(out, c.algorithm, c.ModelError); err != nil {
+	if err := c.tellModelError(out, c.ModelError); err != nil {
 		return err
 	}
-	out.Say(term.Strong, "== Messages per entry for %s, over every run ==", c.Algorithm)
+	out.Say(term.Strong, "== Messages per entry for %s, over every run ==", label(c.algorithm))
 	tellSearches(out, c.Scopes, c.ModelError != nil)
 	out.Gap()
 	out.Table("lll", [][]term.Cell{costRow("worst", c.Worst), costRow("best", c.Best)})

@@ -11,8 +11,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -21,7 +24,8 @@ const leastMemory = 32 << 20
 // option declares a flag whose value must not be blank.
 func option(flags *pflag.FlagSet, name, usage string, set func(string) error) {
 	flags.Func(name, usage, func(text string) error {
-		if text = strings.TrimSpace(text); text == "" {
+		text = strings.TrimSpace(text)
+		if text == "" {
 			return errors.New("give a value, or leave the flag out")
 		}
 		return set(text)
@@ -46,9 +50,35 @@ func numberOption[N int | int64](flags *pflag.FlagSet, into *N, name string, lea
 
 func scopeFlags(flags *pflag.FlagSet, s *schedules.Scope) {
 	for _, field := range scope.Fields {
-		option(flags, field.Flag, field.Help, func(text string) error { return field.Set((*scope.Scope)(s), text) })
+		fieldFlag(flags, field, func(text string) error { return field.Set((*scope.Scope)(s), text) })
 	}
 }
+
+func fieldFlag(flags *pflag.FlagSet, field scope.Field, set func(string) error) {
+	if field.Switch {
+		flags.BoolFunc(field.Flag, field.Help, set)
+	} else {
+		option(flags, field.Flag, field.Help, set)
+	}
+}
+
+func setFlag(flags *pflag.FlagSet) *grid.Settings {
+	settings := new(grid.Settings)
+	option(flags, "set", "give a parameter of the algorithm a value, as `NAME=VALUE`; may be repeated (list shows them)", settings.Add)
+	return settings
+}
+
+// algorithmArgs gives the arguments that name an algorithm, with its parameters.
+func algorithmArgs(algorithm model.Algorithm) []string {
+	args := []string{algorithm.Name()}
+	for _, assignment := range machine.Of(algorithm).Assignments() {
+		args = append(args, "--set", assignment)
+	}
+	return args
+}
+
+// label names an algorithm for people, with the parameters that are not at their defaults.
+func label(algorithm model.Algorithm) string { return machine.Of(algorithm).Label() }
 
 func propertyFlag(flags *pflag.FlagSet, properties *[]string) {
 	option(flags, "property", "judge only these `NAMES`, separated by commas (default: all that the algorithm promises)", func(text string) error {

@@ -22,10 +22,14 @@ var (
 
 // TestTutorialAsASeparateModule does what a reader does: it saves each file, and types each command.
 func TestTutorialAsASeparateModule(t *testing.T) {
-	slow.Skip(t, "it builds a program after each edit")
 	t.Parallel()
 	for _, pages := range codePages {
-		t.Run(pages[0], func(t *testing.T) { follow(t, pages) })
+		t.Run(pages[0], func(t *testing.T) {
+			if !askedFor(pages[0]) {
+				slow.Skip(t, "it builds a program after each edit")
+			}
+			follow(t, pages)
+		})
 	}
 }
 
@@ -35,7 +39,7 @@ func follow(t *testing.T, pages []string) {
 		for _, block := range codeOrConsole.FindAllStringSubmatch(read(t, root+"/docs/"+page), -1) {
 			if block[1] == "console" {
 				for _, e := range commandsIn(strings.ReplaceAll(block[2], "../turnstile", "'"+clone+"'")) {
-					e.run(t, folder)
+					e.runFrom(t, root+"/docs/"+page, folder)
 				}
 			} else if name := fileName.FindStringSubmatch(block[2]); name == nil {
 				t.Fatalf("in %s, this code does not start with the name of its file:\n%s", page, block[2])

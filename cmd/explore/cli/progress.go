@@ -9,6 +9,7 @@ import (
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -30,21 +31,25 @@ func ticker(stderr *term.Console) func(line string) {
 type watcher struct {
 	stderr *term.Console
 	tick   func(line string)
+	final  bool
 
 	scope     schedules.Scope
 	since     time.Time // when the search of this scope was first seen
 	announced map[string]bool
 }
 
-func watch(stderr *term.Console) func(checker.Progress) {
-	return (&watcher{stderr: stderr, tick: ticker(stderr)}).see
+// watch shows progress. It announces verdicts only if they are final, which those on a rung of the ladder are not.
+func watch(stderr *term.Console, final bool) func(checker.Progress) {
+	return (&watcher{stderr: stderr, tick: ticker(stderr), final: final}).see
 }
 
 func (w *watcher) see(p checker.Progress) {
-	if !sameScope(p.Scope, w.scope) {
-		w.scope, w.since, w.announced = p.Scope, time.Now().Add(-p.Elapsed), map[string]bool{}
+	if !report.SameScope(p.Scope, w.scope) {
+		w.scope = p.Scope
+		w.since = time.Now().Add(-p.Elapsed)
+		w.announced = map[string]bool{}
 	}
-	if time.Since(w.since) > 2*longEnough { // A rung of the ladder ends sooner, and its verdicts are not final.
+	if w.final && time.Since(w.since) > 2*longEnough {
 		w.announce(p.Decided)
 	}
 	rate := humanize.SIWithDigits(float64(p.States)/max(p.Elapsed.Seconds(), 0.001), 1, "/s")

@@ -35,7 +35,7 @@ func TestOnlyALongSearchAnnouncesEachVerdictOnce(t *testing.T) {
 		{Name: "mutex", Verdict: checker.Holds}, {Name: "timestamp-order", Verdict: checker.NotApplicable}, {Name: "no-deadlock", Verdict: checker.Violated},
 	}
 	got := written(t, func(stderr *term.Console) {
-		see := watch(stderr)
+		see := watch(stderr, true)
 		see(checker.Progress{Scope: schedules.Scope{Nodes: 2}, Elapsed: time.Millisecond, Decided: decided})
 		see(checker.Progress{Scope: schedules.Scope{Nodes: 5}, Elapsed: time.Minute, Decided: decided[:2]})
 		see(checker.Progress{Scope: schedules.Scope{Nodes: 5}, Phase: "the next", Decided: decided})

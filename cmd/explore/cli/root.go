@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/model"
 )
@@ -78,7 +79,7 @@ func (a *app) noCommand(root *cobra.Command, args []string) error {
 }
 
 // onAlgorithm completes a command whose one argument is an algorithm.
-func (a *app) onAlgorithm(command *cobra.Command, run func(model.Algorithm) error) *cobra.Command {
+func (a *app) onAlgorithm(command *cobra.Command, settings *grid.Settings, run func(model.Algorithm) error) *cobra.Command {
 	command.Args = oneArgument("an algorithm", "see them with "+a.self.Command("list"))
 	command.ValidArgsFunction = cobra.FixedCompletions(a.names(), cobra.ShellCompDirectiveNoFileComp)
 	command.RunE = func(_ *cobra.Command, args []string) error {
@@ -86,7 +87,11 @@ func (a *app) onAlgorithm(command *cobra.Command, run func(model.Algorithm) erro
 		if err != nil {
 			return err
 		}
-		return run(algorithm)
+		configured, err := settings.Apply(algorithm)
+		if err != nil {
+			return err
+		}
+		return run(configured[0])
 	}
 	return command
 }
@@ -110,7 +115,7 @@ func flagName(typed string) string { return strings.ToLower(strings.ReplaceAll(t
 func flagError(command *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		cure := invalid.Unwrap()
-		if invalid.GetFlag().NoOptDefVal != "" {
+		if invalid.GetFlag().Value.Type() == "bool" {
 			cure = errors.New("give the flag with no value")
 		}
 		return fmt.Errorf("--%s cannot be %.80q: %w", invalid.GetFlag().Name, invalid.GetValue(), cure)

@@ -1,84 +1,131 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
+	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term/shell"
-	"github.com/turnstile-mc/turnstile/internal/base/files"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/internal/report/against"
+	"github.com/turnstile-mc/turnstile/internal/run/replay"
 	"github.com/turnstile-mc/turnstile/internal/show/draw"
+	"github.com/turnstile-mc/turnstile/internal/show/story"
+	"github.com/turnstile-mc/turnstile/internal/show/tell"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
-// A folder is where a command saves its runs.
-type folder struct {
-	path string
-	self shell.Program
+// A narrator tells the runs that a command found: briefly, or in full.
+type narrator struct {
+	algorithm model.Algorithm
+	verbose   bool
 }
 
-func (a *app) outFlag(flags *pflag.FlagSet) *folder {
-	out := &folder{path: "traces", self: a.self}
-	flags.Func("out", "save traces and their pages in this `DIR` (default traces)", func(path string) error {
-		if out.path = path; strings.TrimSpace(path) == "" {
-			return errors.New("name a folder, or . for this one")
+// tellRuns tells each counterexample, and the model error.
+func (n narrator) tellRuns(out *term.Console, f report.Findings) error {
+	var told []report.Property
+	var repeats [][2]report.Property // each with the one whose run it repeats
+	for _, p := range f.Properties {
+		if p.Run == nil {
+			continue
 		}
-		return nil
-	})
-	return out
-}
-
-// probe finds out before a long search whether the folder can be written. There may be nothing to save, so it
-// does not make the folder, and tries the nearest parent that exists.
-func (f *folder) probe() error {
-	nearest := filepath.Clean(f.path)
-	for nearest != filepath.Dir(nearest) {
-		if _, err := os.Lstat(nearest); !errors.Is(err, fs.ErrNotExist) {
-			break
+		first := slices.IndexFunc(told, func(other report.Property) bool { return repeatsStart(p, other) })
+		if first >= 0 && !n.verbose {
+			repeats = append(repeats, [2]report.Property{p, told[first]})
+			continue
 		}
-		nearest = filepath.Dir(nearest)
-	}
-	file, err := os.CreateTemp(nearest, ".probe")
-	if err != nil {
-		return fmt.Errorf("cannot save traces in %s (%w): choose another folder with --out", f.path, files.Cause(err))
-	}
-	return cmp.Or(file.Close(), os.Remove(file.Name()))
-}
-
-// save writes each run of a report, and fills in its paths. It tries them all, and returns the first failure.
-func (f *folder) save(algorithm model.Algorithm, r report.Report) (failure error) {
-	for _, run := range r.Found() {
-		saved, err := schedules.Save(f.path, algorithm, run.Trace)
-		if failure = cmp.Or(failure, err); err == nil {
-			run.TraceFile, run.Page, run.Replay = saved.Trace, saved.Page, f.self.Command("replay", shell.Path(saved.Trace))
+		if err := n.tellCounterexample(out, p, told == nil); err != nil {
+			return err
 		}
+		told = append(told, p)
 	}
-	return failure
+	for _, pair := range repeats {
+		tellRepeat(out, pair[0], pair[1])
+	}
+	if repeats != nil {
+		out.Gap()
+	}
+	return n.tellModelError(out, f.ModelError)
 }
 
-// tellRun writes a run as a story, and then how to see it again.
-func tellRun(out *term.Console, algorithm model.Algorithm, r *report.Run) error {
-	told, err := against.Story(algorithm, r)
+// repeatsStart reports whether the run that breaks a property is the start of another's, or the whole of it.
+func repeatsStart(p, other report.Property) bool {
+	ours, theirs := p.Trace.Steps, other.Trace.Steps
+	switch {
+	case p.Verdict != checker.Violated || other.Verdict != checker.Violated || p.LoopStart > 0:
+		return false
+	case len(ours) == 0 || len(ours) > len(theirs) || !report.SameScope(p.Trace.Scope, other.Trace.Scope):
+		return false
+	}
+	return slices.Equal(ours, theirs[:len(ours)])
+}
+
+func tellRepeat(out *term.Console, p, first report.Property) {
+	where := "the same run as " + first.Name
+	if p.Steps < first.Steps {
+		where = fmt.Sprintf("step %d of the run for %s", p.Steps, first.Name)
+	}
+	if p.TraceFile == "" {
+		out.Paragraph(term.Bad, fmt.Sprintf("%s breaks in %s.", p.Name, where))
+		return
+	}
+	out.Offer(term.Bad, fmt.Sprintf("%s breaks in %s:", p.Name, where), p.TraceFile)
+}
+
+// tellCounterexample introduces the algorithm before the first brief story, since none of those does.
+func (n narrator) tellCounterexample(out *term.Console, p report.Property, first bool) error {
+	told, err := storyOf(n.algorithm, p.Run)
 	if err != nil {
 		return err
 	}
-	if err := draw.Text(out, told, draw.TextStyle{Colour: out.Colour}); err != nil {
+	if rules := told.Rules(); first && !n.verbose && rules != nil {
+		for _, sentence := range rules {
+			out.Paragraph(term.Faint, sentence)
+		}
+		out.Gap()
+	}
+	if p.Verdict == checker.Violated {
+		out.Say(term.Bad, "== %s is violated ==", p.Name)
+	} else {
+		out.Say(term.Warning, "== %s is inconclusive: a bound cuts this run short ==", p.Name)
+	}
+	return n.tellRun(out, told, p.Run)
+}
+
+func storyOf(algorithm model.Algorithm, r *report.Run) (*story.Story, error) {
+	played, err := replay.Play(context.Background(), machine.Of(algorithm), report.File(r.Trace))
+	if err != nil {
+		return nil, err
+	}
+	told := tell.Explain(played)
+	if r.Departure != nil {
+		against.Mark(told, r.Departure)
+	}
+	return told, nil
+}
+
+// tellRun writes a run's story, and then how to see it again.
+func (n narrator) tellRun(out *term.Console, told *story.Story, r *report.Run) error {
+	if err := draw.Text(out, told, draw.TextStyle{Colour: out.Colour, Width: out.ProseWidth(), Brief: !n.verbose}); err != nil {
 		return err
 	}
-	out.Gap()
-	out.Paragraph(term.Plain, origin(r))
-	tellOpinion(out, r.SecondOpinion)
+	if r.Departure != nil {
+		out.Paragraph(term.Plain, r.Departure.Reason)
+	}
+	if n.verbose {
+		out.Gap()
+	}
+	if n.verbose || !r.Shortest {
+		out.Paragraph(term.Plain, origin(r))
+	}
+	if n.verbose {
+		tellOpinion(out, r.SecondOpinion)
+	}
 	tellFiles(out, r)
 	return nil
 }
@@ -103,7 +150,6 @@ func origin(r *report.Run) string {
 
 func tellFiles(out *term.Console, r *report.Run) {
 	if r.TraceFile != "" {
-		out.Say(term.Plain, "  trace:   %s", r.TraceFile)
 		out.Say(term.Plain, "  diagram: %s", r.Page)
 		out.Say(term.Plain, "  replay:  %s", r.Replay)
 	}
@@ -120,12 +166,16 @@ func tellOpinion(out *term.Console, opinion schedules.Opinion) {
 	}
 }
 
-func tellModelError(out *term.Console, algorithm model.Algorithm, m *report.ModelError) error {
+func (n narrator) tellModelError(out *term.Console, m *report.ModelError) error {
 	if m == nil {
 		return nil
 	}
+	told, err := storyOf(n.algorithm, m.Run)
+	if err != nil {
+		return err
+	}
 	out.Say(term.Bad, "== A model error ==")
-	err := tellRun(out, algorithm, m.Run)
+	err = n.tellRun(out, told, m.Run)
 	tellDiff(out, m.Diff)
 	return err
 }

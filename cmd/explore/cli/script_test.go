@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -29,14 +31,31 @@ var programs = map[string]func(){
 	"earlier":  func() { cli.Main(model.Define("Lease", greedy())) },
 	"twins":    func() { cli.Main(model.Define("Central", central.Spec())) },
 	"nameless": func() { cli.Main(model.Algorithm{}) },
+	longName:   func() { cli.Main() },
 }
 
-func TestMain(m *testing.M) { testscript.Main(m, programs) }
+// longName is as long as the README's way to start the program.
+const longName = "go-run-.-cmd-explore"
+
+// TestMain refuses to run the tests inside the tests. Testscript would do that, without end, for a process that one of
+// them started under a name that no program has.
+func TestMain(m *testing.M) {
+	const inside = "TURNSTILE_INSIDE_TESTS"
+	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
+	if programs[name] == nil && os.Getenv(inside) != "" {
+		log.Fatalf("a test started %s, which is not among the programs", name)
+	}
+	if err := os.Setenv(inside, "true"); err != nil {
+		log.Fatal(err)
+	}
+	testscript.Main(m, programs)
+}
 
 func TestCommand(t *testing.T) {
 	schema := traceSchema(t)
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Dir:             "testdata",
+		ContinueOnError: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": wantStatus,
 			"key":    wantKey,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,13 +41,15 @@ func (a *app) simulateCommand() *cobra.Command {
 	)
 	flags := command.Flags()
 	scopeFlags(flags, &asked)
+	settings := setFlag(flags)
 	propertyFlag(flags, &options.Properties)
 	runsFlags(flags, &options.Runs, &options.MaxSteps)
 	seedFlag(flags, &options.Seed)
 	workersFlag(flags, &options.Workers)
 	timeAndMemoryFlags(flags, &limits)
 	out := a.outFlag(flags)
-	return a.onAlgorithm(command, func(algorithm model.Algorithm) error {
+	verbose := flags.Bool("verbose", false, "tell each run in full")
+	return a.onAlgorithm(command, settings, func(algorithm model.Algorithm) error {
 		if err := out.probe(); err != nil {
 			return err
 		}
@@ -62,8 +65,9 @@ func (a *app) simulateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		answer := simulateAnswer{report.FromSimulation(simulation), algorithm}
-		answer.Repeat = a.self.Command(repeatArgs(simulation, options)...)
+		answer := simulateAnswer{report.FromSimulation(simulation), narrator{algorithm, *verbose}}
+		answer.Parameters = report.Parameters(algorithm)
+		answer.Repeat = a.self.Command(repeatArgs(algorithm, simulation, options)...)
 		a.answer = answer
 		return out.save(algorithm, answer)
 	})
@@ -72,7 +76,8 @@ func (a *app) simulateCommand() *cobra.Command {
 func seedFlag(flags *pflag.FlagSet, seed *uint64) {
 	*seed = 1
 	option(flags, "seed", "the same `N` gives the same random runs (default 1)", func(text string) (err error) {
-		if *seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+		*seed, err = strconv.ParseUint(text, 10, 64)
+		if err != nil {
 			return fmt.Errorf("use a whole number from 0 to %d", uint64(math.MaxUint64))
 		}
 		return nil
@@ -80,8 +85,8 @@ func seedFlag(flags *pflag.FlagSet, seed *uint64) {
 }
 
 // repeatArgs gives the arguments that make the same runs again.
-func repeatArgs(s schedules.Simulation, options schedules.SimulateOptions) []string {
-	args := append([]string{"simulate", s.Algorithm}, scope.Scope(s.Scope).Args()...)
+func repeatArgs(algorithm model.Algorithm, s schedules.Simulation, options schedules.SimulateOptions) []string {
+	args := slices.Concat([]string{"simulate"}, algorithmArgs(algorithm), scope.Scope(s.Scope).Args())
 	if options.Properties != nil {
 		args = append(args, "--property", strings.Join(options.Properties, ","))
 	}
@@ -99,28 +104,31 @@ func repeatArgs(s schedules.Simulation, options schedules.SimulateOptions) []str
 
 type simulateAnswer struct {
 	*report.Simulation
-	algorithm model.Algorithm
+	narrator
 }
 
 func (s simulateAnswer) tell(out *term.Console) error {
-	if err := tellRuns(out, s.algorithm, s.Findings); err != nil {
+	if err := s.tellRuns(out, s.Findings); err != nil {
 		return err
 	}
-	out.Say(term.Strong, "== Summary for %s ==", s.Algorithm)
+	out.Say(term.Strong, "== Summary for %s ==", label(s.algorithm))
 	out.Paragraph(term.Plain, fmt.Sprintf("%s of %v: %s, %s.",
 		words.Count(s.Runs, "random run"), s.Scope, words.Count(s.Steps, "step"), words.Count(s.Entries, "entry")))
-	if s.Histories > 0 {
+	if s.Histories > 0 && s.verbose {
 		out.Paragraph(term.Plain, fmt.Sprintf("Porcupine judged %s too, and agrees.", words.Count(s.Histories, "run")))
 	}
+	for _, note := range s.Notes {
+		out.Paragraph(term.Plain, note)
+	}
+	summariseModelError(out, s.ModelError)
+	out.Say(term.Plain, "  repeat: %s", s.Repeat)
 	out.Gap()
 	tellVerdicts(out, s.Findings, func(p report.Property) string {
 		if p.Run != nil {
 			return length(p.Run)
 		}
 		return p.Reason
-	}, nil)
-	out.Gap()
-	out.Say(term.Plain, "  repeat: %s", s.Repeat)
+	})
 	return nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -28,9 +27,10 @@ import (
 
 const sweepHelp = `Sweep runs check, cost or simulate for each algorithm in each scope of a grid, small scopes first, and makes one table.
 
-Each flag of a scope takes a list, as in 1,2,unbounded, or a range, as in 2..5. A value that is itself a list has plus
+--set and each flag of a scope take a list, as in 1,2,unbounded, or a range, as in 2..5. A value that is itself a list has plus
 signs: --requests 2+2+1+1 is one scope of four clients. With no --nodes, --requests or --total-requests, the grid is
-every way to share up to 6 requests among 2 to 4 clients, with at most 2,000,000 states each.
+every way to share up to 6 requests among 2 to 4 clients, with at most 2,000,000 states each. If --set gives a
+parameter several values, it is two clients with one request each.
 
 Each job is a process of its own. Its result is appended to a file, so the same command goes on where it stopped.
 
@@ -56,6 +56,7 @@ func (a *app) sweepCommand() *cobra.Command {
 		Long:  sweepHelp,
 		Example: a.examples("sweep lamport central --nodes 2..3 --requests 1,2 --network both",
 			"sweep central arrow --run cost --nodes 2..5 --topology line,star --format csv",
+			"sweep lease --set expiry=1..4 --clock-jump 1",
 			"sweep maekawa --nodes 3..6 --cluster nats://head:4222"),
 		ValidArgsFunction: cobra.FixedCompletions(a.names(), cobra.ShellCompDirectiveNoFileComp),
 	}
@@ -64,10 +65,15 @@ func (a *app) sweepCommand() *cobra.Command {
 		if len(names) == 0 {
 			return errors.New("sweep needs an algorithm, or several: see them with " + a.self.Command("list"))
 		}
-		if f.grid.Algorithms, err = a.lookupAll(names); err != nil {
+		f.grid.Algorithms, err = a.lookupAll(names)
+		if err != nil && command.Flags().Changed("partition") {
+			return fmt.Errorf("%w (the values of --partition follow an equals sign, as in --partition=both)", err)
+		}
+		if err != nil {
 			return err
 		}
-		if f.format, err = a.chooseFormat(f.format, "text", "csv", "markdown"); err != nil {
+		f.format, err = a.chooseFormat(f.format, "text", "csv", "markdown")
+		if err != nil {
 			return err
 		}
 		if err := cmp.Or(f.settle(command.Flags()), f.out.probe()); err != nil {
@@ -81,10 +87,12 @@ func (a *app) sweepCommand() *cobra.Command {
 func (a *app) declareSweep(flags *pflag.FlagSet) *sweepFlags {
 	f := &sweepFlags{command: string(sweep.Check), format: "text"}
 	for _, field := range scope.Fields {
-		option(flags, field.Flag, field.Help, func(text string) error { return f.grid.Add(field, text) })
+		fieldFlag(flags, field, func(text string) error { return f.grid.Add(field, text) })
 	}
 	flags.Lookup("requests").Usage = "each client asks up to `K` times: a number, unbounded, or one for each client as in 2+1 (default 1)"
 	flags.Lookup("network").Usage = "the `ORDER` in which links deliver: fifo, reorder or both (default fifo)"
+	flags.Lookup("partition").Usage += "; --partition=both tries each scope without and with it"
+	option(flags, "set", "give a parameter a list or a range, as `NAME=VALUES`; may be repeated", f.grid.Settings.Add)
 	numberOption(flags, &f.grid.Total, "total-requests", 1, scope.MostCount, "try every way to share up to `N` requests, with at least one for each client")
 	textOption(flags, &f.command, "run", "each job runs this `COMMAND`: check, cost or simulate (default check)")
 	propertyFlag(flags, &f.grid.Job.Properties)
@@ -155,14 +163,17 @@ func (a *app) sweep(ctx context.Context, f *sweepFlags) error {
 	if err != nil {
 		return err
 	}
-	f.limits.Workers = min(cmp.Or(f.limits.Workers, runtime.GOMAXPROCS(0)), len(s.Jobs)) // Fewer jobs at once get more memory each.
+	f.limits.Workers = min(limit.Workers(f.limits), len(s.Jobs)) // Fewer jobs at once get more memory each.
 	runner, err := sweep.NewRunner(f.limits, a.names())
 	if err != nil {
 		return err
 	}
 	log := &jobLog{stderr: a.stderr, last: time.Now()}
 	options := f.options
-	options.Build, options.Pool, options.Say, options.Progress = runner.Build, runner.Pool, log.say, log.progress
+	options.Build = runner.Build
+	options.Pool = runner.Pool
+	options.Say = log.say
+	options.Progress = log.progress
 	options.Save = func(task sweep.Task, algorithm model.Algorithm, found report.Report) error {
 		out := *f.out
 		if len(f.grid.Seeds) > 1 { // The name of a trace does not tell seeds apart.
@@ -193,7 +204,7 @@ type sweepAnswer struct {
 func (s sweepAnswer) tell(out *term.Console) error {
 	t := s.Table()
 	if s.format == "csv" { // CSV has no place for the notes, and the caveats are among them.
-		for _, note := range t.Notes {
+		for _, note := range t.AllNotes() {
 			s.stderr.Paragraph(term.Plain, note)
 		}
 	}

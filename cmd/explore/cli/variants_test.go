@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -62,6 +63,8 @@ func variants() []model.Algorithm {
 			os.Exit(7)
 		})),
 		model.Define("prints", onRequest(func() { fmt.Print("{") })),
+		model.Define("recurses", onRequest(func() { recurse(0) })),
+		model.Define("late", late()),
 		model.Define("=1+1", central.Spec()),
 		model.Define("restamps", restamps()),
 		model.Define("stuck", counter(func() {
@@ -127,6 +130,27 @@ func counter(deep func()) model.Spec[vars, string] {
 	return spec
 }
 
+// late sends its peer some numbers, and a node that waits enters on the last. Reordering makes far more states of that,
+// and no shorter run.
+func late() model.Spec[vars, string] {
+	const numbers = 5
+	spec := greedy()
+	spec.Request = func(n model.Node, s vars) (_ vars, out effects) {
+		for number := range numbers {
+			out.SendAll(n.Peers(), strconv.Itoa(number))
+		}
+		return s, out
+	}
+	spec.Receive = func(n model.Node, s vars, _ model.NodeID, _ string) (_ vars, out effects) {
+		s.Count++
+		if s.Count == numbers && n.Waiting() {
+			out.Enter()
+		}
+		return s, out
+	}
+	return spec
+}
+
 // restamps is Carvalho–Roucairol, but a node that has to ask again takes a new timestamp.
 func restamps() model.Spec[cr.State, cr.Message] {
 	spec := cr.Spec()
@@ -152,6 +176,13 @@ func onRequest(effect func()) model.Spec[central.State, central.Message] {
 		return request(n, s)
 	}
 	return spec
+}
+
+func recurse(depth int) int {
+	if depth < 0 {
+		return 0
+	}
+	return recurse(depth+1) + 1
 }
 
 var hoarded atomic.Pointer[[]byte]

@@ -3,6 +3,7 @@ package draw
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ type TextStyle struct {
 	Verbose bool // lists the variables that each step changes
 	Colour  bool
 	Brief   bool // ends with the gist alone: no rule, no variables, and no list of what is in flight
+	Width   int  // the column at which lines wrap, or 0
 }
 
 // Select Graphic Rendition parameters.
@@ -52,12 +54,21 @@ type transcript struct {
 	out    strings.Builder
 }
 
+// lineStart matches a line's indent, with the number of its step.
+var lineStart = regexp.MustCompile(`^ *(\d+  )?`)
+
+// line writes one line. If that is too long, it goes on below under its own first word.
 func (t *transcript) line(rendition, format string, args ...any) {
 	text := words.Printable(fmt.Sprintf(format, args...))
-	if t.Colour && rendition != plain {
-		text = "\x1b[" + rendition + "m" + text + "\x1b[0m"
+	start := lineStart.FindString(text)
+	for _, piece := range words.Wrap(text[len(start):], t.Width-len(start)) {
+		piece = start + piece
+		if t.Colour && rendition != plain {
+			piece = "\x1b[" + rendition + "m" + piece + "\x1b[0m"
+		}
+		t.out.WriteString(piece + "\n")
+		start = strings.Repeat(" ", len(start))
 	}
-	t.out.WriteString(text + "\n")
 }
 
 func (t *transcript) aside(rendition, text string) {
@@ -69,8 +80,11 @@ func (t *transcript) start() {
 		if effects := t.Effects(t.Opening(id)); effects != nil {
 			t.line(plain, "%*d  %s starts, %s", t.margin, 0, t.Name(id), strings.Join(effects, ", "))
 		}
-		if t.Verbose && len(node.Variables()) > 0 {
-			t.aside(faint, fmt.Sprintf("%s starts with %s", t.Name(id), story.Assignments(node.Variables())))
+		if !t.Verbose {
+			continue
+		}
+		if variables := t.Variables(id, node); len(variables) > 0 {
+			t.aside(faint, fmt.Sprintf("%s starts with %s", t.Name(id), story.Assignments(variables)))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package limit holds a command to its time, memory and cores, and stops it on a signal.
+// Package limit holds a command to its time, memory and cores, shares them among its parts, and stops it on a signal.
 package limit
 
 import (
@@ -10,11 +10,8 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/internal/base/memory"
@@ -77,17 +74,20 @@ func Run[T any](ctx context.Context, limits checker.Limits, grace time.Duration,
 		if ctx.Err() == nil {
 			continue
 		}
-		if stopped = cmp.Or(stopped, time.Now()); time.Since(stopped) >= grace || passes(2) {
+		stopped = cmp.Or(stopped, time.Now())
+		if time.Since(stopped) >= grace || passes(2) {
 			return none, fmt.Errorf("%w: %s", ErrAbandoned, Why(ctx))
 		}
 	}
 }
 
+const timedOut = "it reached the --timeout"
+
 // Why gives, as a clause, what ended a context of Run's.
 func Why(ctx context.Context) string {
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, context.DeadlineExceeded):
-		return "it reached the --timeout"
+		return timedOut
 	case errors.Is(cause, memory.ErrFull):
 		return "it reached the --max-memory"
 	}
@@ -100,26 +100,19 @@ func States(nodes int, states int64) int64 {
 	return min(states, max(states*16/int64(nodes*nodes), 100))
 }
 
-// A Job is a part of a command's work that can run beside the others.
-type Job func(context.Context) error
+// Workers gives the number of cores to use, with its default filled in.
+func Workers(limits checker.Limits) int { return cmp.Or(limits.Workers, runtime.GOMAXPROCS(0)) }
 
-// Share runs as many jobs at once as there are workers, or cores if workers is 0. Small searches gain more from that
-// than from sharing the cores one search at a time. If progress is set, it is called after each job, one call at a time.
-func Share(ctx context.Context, workers int, jobs []Job, progress func(done, all int)) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(workers, runtime.GOMAXPROCS(0)))
-	var mutex sync.Mutex
-	done := 0
-	for _, do := range jobs {
-		group.Go(func() error {
-			err := do(ctx)
-			mutex.Lock()
-			defer mutex.Unlock()
-			if done++; progress != nil {
-				progress(done, len(jobs))
-			}
-			return err
-		})
+// Flag names the flag that sets the limit which stopped a search. It gives "" for any other cause.
+func Flag(cause checker.StopCause) string {
+	switch cause {
+	case checker.StateLimit:
+		return "--max-states"
+	case checker.MemoryLimit:
+		return "--max-memory"
+	case checker.TimeLimit:
+		return "--timeout"
+	case checker.WorkLimit, checker.Interrupt, checker.Endless, checker.TooLarge:
 	}
-	return group.Wait()
+	return ""
 }

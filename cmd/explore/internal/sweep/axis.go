@@ -52,6 +52,12 @@ func Values(list string) (values []string, err error) {
 	return values, nil
 }
 
+// The word for the two values of a network or a switch, and those of a switch.
+const (
+	both     = "both"
+	offAndOn = "false,true"
+)
+
 // unset is the value that leaves a field at its default, which is how a sweep includes "no bound".
 const unset = "none"
 
@@ -64,8 +70,10 @@ func (g *Grid) Add(field scope.Field, list string) error {
 	var values []string
 	for i, item := range items {
 		switch {
-		case field.Flag == "network" && strings.EqualFold(item, "both"):
+		case field.Flag == "network" && strings.EqualFold(item, both):
 			values = append(values, string(scope.FIFO), string(scope.Reorder))
+		case field.Switch && strings.EqualFold(item, both):
+			values = append(values, strings.Split(offAndOn, ",")...)
 		case field.Flag == "topology" && i > 0 && startsAnEdge.MatchString(items[i-1]) && startsAnEdge.MatchString(item):
 			values[len(values)-1] += "," + item
 		default:

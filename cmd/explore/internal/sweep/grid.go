@@ -8,19 +8,23 @@ import (
 	"math"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/cost"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/core/topology"
+	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
-// A Grid is every combination of some algorithms, some values of each field of a scope, and some seeds.
+// A Grid is every combination of some algorithms, some values of their parameters and of each field of a scope, and some
+// seeds.
 type Grid struct {
 	Algorithms []model.Algorithm
+	// Settings has a list or a range for each parameter. Each algorithm takes those that it has.
+	Settings grid.Settings
 	// Job is what every job has in common. Its algorithm, scope and seed are not used.
 	Job   Job
 	Seeds []uint64
@@ -42,28 +46,23 @@ func (g Grid) Plan() (*Sweep, error) {
 	if !g.hasSize() {
 		g.Job.Limits.States = cmp.Or(g.Job.Limits.States, defaultStates)
 	}
-	if err := g.checkProperties(); err != nil {
+	if err := cmp.Or(g.checkProperties(), g.Settings.Known(g.Algorithms)); err != nil {
 		return nil, err
 	}
-	s, seen := &Sweep{Command: g.Job.Command, algorithms: g.Algorithms}, map[string]bool{}
+	s := &Sweep{Command: g.Job.Command, algorithms: g.Algorithms}
 	for _, algorithm := range g.Algorithms {
-		scopes, err := g.scopes(algorithm)
+		axes, err := g.parameterAxes(algorithm)
 		if err != nil {
 			return nil, err
 		}
-		for _, asked := range scopes {
-			planned, err := g.plan(algorithm, asked)
-			if err != nil {
+		family, err := members(algorithm, axes)
+		if err != nil {
+			return nil, err
+		}
+		s.given.AddParameters(family[0].algorithm, varying(axes)...)
+		for _, m := range family {
+			if err := g.addJobs(s, m); err != nil {
 				return nil, err
-			}
-			for _, seed := range g.Seeds {
-				planned.job.Seed, planned.Seed = seed, seed
-				if id := planned.job.id(); !seen[id] {
-					seen[id], s.Jobs = true, append(s.Jobs, new(planned))
-				}
-			}
-			if len(s.Jobs) > mostJobs {
-				return nil, errTooLarge
 			}
 		}
 	}
@@ -75,6 +74,33 @@ func (g Grid) Plan() (*Sweep, error) {
 		return nil, errors.New("no scope has the --nodes that were asked for, because a list of requests or of edges sets its own number: leave --nodes out")
 	}
 	return s, nil
+}
+
+// addJobs gives the sweep one job for each scope and seed.
+func (g Grid) addJobs(s *Sweep, m member) error {
+	scopes, err := g.scopes(m)
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for _, asked := range scopes {
+		planned, err := g.plan(m, asked)
+		if err != nil {
+			return err
+		}
+		for _, seed := range g.Seeds {
+			planned.job.Seed = seed
+			planned.Seed = seed
+			if id := planned.job.id(); !seen[id] {
+				seen[id] = true
+				s.Jobs = append(s.Jobs, new(planned))
+			}
+		}
+		if len(s.Jobs) > mostJobs {
+			return errTooLarge
+		}
+	}
+	return nil
 }
 
 // usesNodes reports whether some job has one of the numbers of nodes that were asked for, if any were.
@@ -105,10 +131,11 @@ func (g Grid) checkProperties() error {
 	return nil
 }
 
-// scopes multiplies out the axes.
-func (g Grid) scopes(algorithm model.Algorithm) (scopes []scope.Scope, err error) {
+// scopes multiplies out the axes. With no size, a sweep over the values of a parameter has the one smallest scope.
+func (g Grid) scopes(m member) (scopes []scope.Scope, err error) {
+	algorithm := m.algorithm
 	combined, total := []scope.Scope{{}}, g.Total
-	if !g.hasSize() {
+	if !g.hasSize() && m.varied == "" {
 		combined, total = nil, defaultTotal
 		for clients := 2; clients <= defaultClients; clients++ {
 			combined = append(combined, scope.Scope{Nodes: algorithm.Servers() + clients})
@@ -136,6 +163,9 @@ func (g Grid) scopes(algorithm model.Algorithm) (scopes []scope.Scope, err error
 		if shape, _ := topology.Parse(s.Topology); shape.Nodes() > 0 || s.PerNode != nil {
 			s.Nodes = 0
 		}
+		if s.Partition && len(g.axes["partition"]) > 1 {
+			s.Lose = 0 // Where partitions are an axis, a budget of losses is for the scopes that have none.
+		}
 		if total == 0 || g.axes["requests"] != nil {
 			scopes = append(scopes, s)
 		}
@@ -148,7 +178,8 @@ func (g Grid) scopes(algorithm model.Algorithm) (scopes []scope.Scope, err error
 			if slices.Min(list) == slices.Max(list) {
 				s.Requests, s.PerNode = list[0], nil
 			}
-			if scopes = append(scopes, s); len(scopes) > mostJobs {
+			scopes = append(scopes, s)
+			if len(scopes) > mostJobs {
 				return nil, errTooLarge
 			}
 		}
@@ -177,27 +208,33 @@ func shares(length, total int) iter.Seq[[]int] {
 }
 
 // plan makes the job for one scope. A scope that this algorithm cannot run in costs one cell, and is no error.
-func (g Grid) plan(algorithm model.Algorithm, asked scope.Scope) (Outcome, error) {
+func (g Grid) plan(m member, asked scope.Scope) (Outcome, error) {
+	algorithm := m.algorithm
 	resolved, refusal := schedules.Scope(asked).Resolve(algorithm)
 	if _, err := scope.Scope(resolved).Normal(); err != nil {
 		return Outcome{}, err
 	}
-	o := Outcome{Algorithm: algorithm.Name(), Scope: resolved, job: g.Job, algorithm: algorithm}
-	o.job.Algorithm, o.job.Scope, o.job.Properties = o.Algorithm, resolved, nil
+	o := Outcome{Algorithm: algorithm.Name(), Parameters: report.Parameters(algorithm), Scope: resolved, job: g.Job, member: m}
+	o.job.Algorithm = o.Algorithm
+	o.job.Parameters = algorithm.Settings()
+	o.job.Scope = resolved
+	o.job.Properties = nil
 
 	// Each job judges those of the named properties that apply to it.
 	var inapplicable error
 	for _, name := range g.Job.Properties {
 		found, err := property.Select(machine.Of(algorithm), []string{name}, scope.Scope(resolved))
-		o.job.Properties, inapplicable = append(o.job.Properties, property.Names(found)...), cmp.Or(inapplicable, err)
+		o.job.Properties = append(o.job.Properties, property.Names(found)...)
+		inapplicable = cmp.Or(inapplicable, err)
 	}
 	if o.job.Properties == nil {
 		refusal = cmp.Or(refusal, inapplicable)
 	}
 	if g.Job.Command == Cost {
-		refusal = cmp.Or(refusal, cost.Undefined(resolved))
+		refusal = cmp.Or(refusal, grid.CostUndefined(resolved))
 	}
-	if o.fail(NotRun, "the sweep was stopped first"); refusal != nil {
+	o.fail(NotRun, "the sweep was stopped first")
+	if refusal != nil {
 		o.fail(Refused, refusal.Error())
 	}
 	return o, nil
@@ -215,6 +252,9 @@ func bySize(a, b schedules.Scope) int {
 		}
 		for _, fault := range scope.Faults {
 			faults += scope.Scope(s).Budget(fault)
+		}
+		if s.Partition {
+			faults += scope.MostCount
 		}
 		return []int{s.Nodes, requests, faults, s.Pipeline}
 	}

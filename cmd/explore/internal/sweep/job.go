@@ -13,6 +13,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -30,14 +31,15 @@ const (
 // A Task is a question about one algorithm in one scope. It holds no path and no code, so a worker can take it from
 // the network.
 type Task struct {
-	Command    Command         `json:"command"`
-	Algorithm  string          `json:"algorithm"`
-	Scope      schedules.Scope `json:"scope"`
-	Properties []string        `json:"properties,omitempty"`
-	Full       bool            `json:"full,omitempty"`
-	Seed       uint64          `json:"seed,omitempty"`
-	Runs       int             `json:"runs,omitempty"`
-	MaxSteps   int             `json:"max_steps,omitempty"`
+	Command    Command           `json:"command"`
+	Algorithm  string            `json:"algorithm"`
+	Parameters map[string]string `json:"parameters,omitempty"` // those that are not at their defaults
+	Scope      schedules.Scope   `json:"scope"`
+	Properties []string          `json:"properties,omitempty"`
+	Full       bool              `json:"full,omitempty"`
+	Seed       uint64            `json:"seed,omitempty"`
+	Runs       int               `json:"runs,omitempty"`
+	MaxSteps   int               `json:"max_steps,omitempty"`
 }
 
 // Limits are those of one job. A zero sets no limit.
@@ -87,8 +89,17 @@ const (
 	NotRun  Failure = "not-run"  // the sweep was stopped first
 )
 
-// resultFormat is the version of a Result's JSON.
-const resultFormat = 1
+// resultFormat is the latest version of a Result's JSON.
+const resultFormat = 2
+
+// format gives the first version that can hold the task's result. A release that knows only format 1 would pass over
+// the parameters, and take the result for that of the defaults. It cannot read a scope of the third trace format.
+func (t Task) format() int {
+	if t.Parameters != nil || scope.Scope(t.Scope).Format() > 2 {
+		return 2
+	}
+	return 1
+}
 
 // A Result is what came of a job. It is one line of a results file, and what a worker sends back.
 type Result struct {

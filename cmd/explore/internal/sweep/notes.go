@@ -6,34 +6,33 @@ import (
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/table"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 )
 
 var keys = map[Command]string{
-	Check: "In brackets are the steps of the counterexample, and * marks the smallest scope that breaks a property. " +
-		`"holds" says nothing of larger scopes. A caveat is a bound that cut steps, or a warning below.`,
-	Cost: "Messages per entry: the worst and the best of every run, and averages in random runs.",
-	Simulate: `* marks the smallest scope in which a random run broke a property. "not seen" does not show that it holds. ` +
-		"With one seed, the steps of the counterexample are in brackets.",
+	Cost:     "Messages per entry: the worst and the best of every run, and averages in random runs.",
+	Simulate: `"not seen" does not show that a property holds.`,
 }
 
 // notes gives the key to the table, where each property first breaks, and what the cells leave unsaid.
-func (s *Sweep) notes(columns []*column, shared []string) []string {
-	notes := []string{table.SizeKey, keys[s.Command]}
-	if shared != nil {
-		notes = append(notes, "Every scope has "+words.List(shared)+".")
-	}
+func (s *Sweep) notes(rows [][]term.Cell, columns []*column) []string {
+	notes := []string{strings.TrimSpace(grid.Key(rows) + " " + keys[s.Command])}
 	for _, b := range s.Smallest {
 		notes = append(notes, s.describe(b))
 	}
-	return slices.Concat(notes, s.Notes, remarks(columns, s.Jobs))
+	return slices.Concat(notes, s.Notes, remarks(columns, s.Jobs), s.safeSettings())
 }
 
 func (s *Sweep) describe(b Break) string {
-	sentence := fmt.Sprintf("%s first breaks %s with %v", b.Algorithm, b.Property, b.Scope)
+	name := b.Algorithm
+	if b.outcome.varied != "" {
+		name += " (" + b.outcome.varied + ")"
+	}
+	sentence := fmt.Sprintf("%s first breaks %s with %v", name, b.Property, b.Scope)
 	if slices.ContainsFunc(s.Jobs[:slices.Index(s.Jobs, b.outcome)], func(o *Outcome) bool {
-		return o.Algorithm == b.Algorithm && o.Unfinished() && o.Property(b.Property).Verdict == checker.Inconclusive
+		return o.sameAlgorithm(b.outcome) && o.Unfinished() && o.Property(b.Property).Verdict == checker.Inconclusive
 	}) {
 		sentence += ", though a smaller scope is undecided"
 	}
@@ -43,9 +42,42 @@ func (s *Sweep) describe(b Break) string {
 	return sentence + "."
 }
 
+// safeSettings says, of each property that some values of the parameters break, which of the other values keep it.
+func (s *Sweep) safeSettings() (notes []string) {
+	for _, b := range s.Smallest {
+		if b.outcome.varied == "" || s.Command != Check {
+			continue
+		}
+		note := fmt.Sprintf("%s is not shown to keep %s with any of these values.", b.Algorithm, b.Property)
+		if safe := s.keepers(b.Algorithm, b.Property); len(safe) > 0 {
+			note = fmt.Sprintf("%s keeps %s, in each of these scopes, with %s.", b.Algorithm, b.Property, strings.Join(safe, ", or "))
+		}
+		if !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+// keepers lists the values of an algorithm's parameters with which a property holds in every scope that it applies to.
+func (s *Sweep) keepers(algorithm, property string) (holding []string) {
+	var others []string
+	for _, o := range s.Jobs {
+		p := o.Property(property)
+		switch {
+		case o.Algorithm != algorithm || !p.Applies():
+		case p.Verdict != checker.Holds:
+			others = append(others, o.varied)
+		case !slices.Contains(holding, o.varied):
+			holding = append(holding, o.varied)
+		}
+	}
+	return slices.DeleteFunc(holding, func(varied string) bool { return slices.Contains(others, varied) })
+}
+
 // remarks gives each sentence once for each algorithm, with the scopes that it is about. The gravest come first.
-func remarks(columns []*column, jobs []*Outcome) (notes []string) {
-	const mostRemarks, mostLabels = 12, 3
+func remarks(columns []*column, jobs []*Outcome) []string {
+	const mostRemarks = 12
 	labels := map[*Outcome]string{}
 	for _, c := range columns {
 		for _, outcomes := range c.outcomes {
@@ -54,41 +86,24 @@ func remarks(columns []*column, jobs []*Outcome) (notes []string) {
 			}
 		}
 	}
-	type remark struct{ algorithm, sentence string }
-	var order []remark
-	about := map[remark][]string{}
-	for _, sentencesOf := range []func(*Outcome) []string{failures, warnings, refusals, doubts} {
+	all := grid.Remarks{MostLabels: 3}
+	for _, sentencesOf := range []func(*Outcome) []string{failures, warnings, refusals, doubts, caveats} {
 		for _, o := range jobs {
-			for _, sentence := range sentencesOf(o) {
-				r := remark{o.Algorithm, sentence}
-				if about[r] == nil {
-					order = append(order, r)
-				}
-				about[r] = append(about[r], labels[o])
-			}
+			all.Add(o.Algorithm, labels[o], sentencesOf(o)...)
 		}
 	}
-	for i, r := range order {
-		if i == mostRemarks {
-			return append(notes, fmt.Sprintf("The output of --json has %s.", words.Count(len(order)-i, "more note")))
-		}
-		scopes := slices.Compact(about[r])
-		if len(scopes) > mostLabels {
-			scopes = append(scopes[:mostLabels-1], words.Count(len(scopes)-mostLabels+1, "more scope"))
-		}
-		notes = append(notes, fmt.Sprintf("%s, %s: %s", r.algorithm, words.List(scopes), r.sentence))
+	notes := all.Notes(len(columns))
+	if len(notes) <= mostRemarks {
+		return notes
 	}
-	return notes
+	return append(notes[:mostRemarks], fmt.Sprintf("The output of --json has %s.", words.Count(len(notes)-mostRemarks, "more note")))
 }
 
 func failures(o *Outcome) []string {
-	switch {
-	case o.ModelError != nil:
-		return []string{"Model error: " + o.ModelError.Reason + "."}
-	case o.Failure != "" && o.Failure != Refused:
+	if o.Failure != "" && o.Failure != Refused {
 		return []string{"The job has no result: " + o.Reason + "."}
 	}
-	return nil
+	return grid.Failure(o.check())
 }
 
 func warnings(o *Outcome) []string { return o.Warnings }
@@ -100,26 +115,23 @@ func refusals(o *Outcome) []string {
 	return []string{strings.TrimSuffix(o.Reason, ".") + "."}
 }
 
-// doubts says why verdicts are inconclusive, and what those that hold do not cover.
-func doubts(o *Outcome) (sentences []string) {
-	if o.Failure != "" || o.ModelError != nil {
+func doubts(o *Outcome) []string {
+	switch {
+	case o.Failure != "" || o.ModelError != nil:
+		return nil
+	case o.job.Command == Check:
+		return grid.Doubts(o.check())
+	case !o.Limited:
+		return nil
+	case len(o.searches) > 0 && grid.Stopped(o.searches[0].Cause) != "":
+		return []string{grid.Stopped(o.searches[0].Cause)}
+	}
+	return []string{"A limit stopped the job: raise --max-memory or --timeout."}
+}
+
+func caveats(o *Outcome) []string {
+	if o.job.Command != Check || o.ModelError != nil {
 		return nil
 	}
-	if o.Limited && o.Unfinished() {
-		sentences = append(sentences, "A limit stopped the job: raise --max-states, --max-memory or --timeout.")
-	}
-	if o.job.Command != Check {
-		return sentences
-	}
-	for _, p := range o.Properties {
-		if p.Verdict == checker.Inconclusive && !o.Limited {
-			sentences = append(sentences, p.Name+": "+p.Reason)
-		}
-		for _, note := range p.Notes {
-			if !slices.Contains(o.Warnings, note) {
-				sentences = append(sentences, p.Name+": "+note)
-			}
-		}
-	}
-	return append(sentences, o.Notes...)
+	return append(grid.Caveats(o.check()), o.Notes...)
 }

@@ -44,7 +44,8 @@ func NewRunner(limits checker.Limits, names []string) (*Runner, error) {
 
 	// On Linux this path leads to the running program even after a new build has replaced its file.
 	var err error
-	if r.program = "/proc/self/exe"; runtime.GOOS != "linux" {
+	r.program = "/proc/self/exe"
+	if runtime.GOOS != "linux" {
 		r.program, err = os.Executable()
 	}
 	file, openErr := os.Open(r.program)
@@ -77,7 +78,7 @@ func (r *Runner) Pool(ctx context.Context, jobs []Job, done func(int, Result) er
 
 // Fail makes the result of a job that has no report.
 func (r *Runner) Fail(job Job, failure Failure, reason string) Result {
-	return Result{Format: resultFormat, Build: r.Build, Job: job, Failure: failure, Reason: reason, Limited: failure == Hung}
+	return Result{Format: job.format(), Build: r.Build, Job: job, Failure: failure, Reason: reason, Limited: failure == Hung}
 }
 
 // Run runs one job. The error is the context's, or says that no process could be started.
@@ -108,7 +109,7 @@ func (r *Runner) Run(ctx context.Context, job Job) (Result, error) {
 	// The answer is the last line, because the user's program may print before it calls cli.Main.
 	var result Result
 	output := bytes.TrimSpace(answer.Bytes())
-	if json.Unmarshal(output[bytes.LastIndexByte(output, '\n')+1:], &result) == nil && result.Format == resultFormat {
+	if json.Unmarshal(output[bytes.LastIndexByte(output, '\n')+1:], &result) == nil && result.Format > 0 {
 		result.Build = r.Build
 		return result, nil
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/cost"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"
@@ -28,7 +28,7 @@ func Serve(lookup func(name string) (model.Algorithm, error)) error {
 	answer := os.Stdout
 	os.Stdout = os.Stderr // What a handler prints must not mix with the answer.
 
-	result := Result{Format: resultFormat}
+	var result Result
 	if err := json.NewDecoder(os.Stdin).Decode(&result.Job); err != nil {
 		return fmt.Errorf("%s is for sweep and work alone to use: %w", JobArgument, err)
 	}
@@ -39,9 +39,14 @@ func Serve(lookup func(name string) (model.Algorithm, error)) error {
 
 	// A search may pass its limit on memory by a quarter, and the job's share has to cover that.
 	job := result.Job
+	result.Format = job.format()
 	limits := checker.Limits{Workers: 1, MaxStates: job.Limits.States, MaxMemory: job.Limits.Memory - job.Limits.Memory/5, Timeout: job.Limits.Timeout}
 	found, err := limit.Run(context.Background(), limits, limit.Grace, func(ctx context.Context) (report.Report, error) {
 		algorithm, err := lookup(job.Algorithm)
+		if err != nil {
+			return nil, err
+		}
+		algorithm, err = algorithm.With(job.Parameters)
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +74,7 @@ func (t Task) do(ctx context.Context, algorithm model.Algorithm, limits checker.
 		found, err := checker.Check(ctx, algorithm, checker.Config{Scope: t.Scope, Properties: t.Properties, Full: t.Full, Limits: limits})
 		return report.FromCheck(found), err
 	case Cost:
-		return cost.Find(ctx, algorithm, t.Scope, t.Seed, limits)
+		return grid.FindCost(ctx, algorithm, t.Scope, t.Seed, limits)
 	case Simulate:
 		options := schedules.SimulateOptions{Runs: t.Runs, Seed: t.Seed, MaxSteps: t.MaxSteps, Properties: t.Properties, Workers: 1}
 		found, err := schedules.Simulate(ctx, algorithm, t.Scope, options)

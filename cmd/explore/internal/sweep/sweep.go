@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
@@ -25,29 +26,32 @@ import (
 type Sweep struct {
 	Command Command    `json:"command"`
 	Jobs    []*Outcome `json:"jobs"`
-	// Smallest has the first job that breaks each property of each algorithm.
+	// Smallest has the first job that breaks each property of each algorithm, for each value of its parameters.
 	Smallest []Break  `json:"smallest"`
 	Notes    []string `json:"notes,omitempty"`
 
 	algorithms []model.Algorithm
+	given      grid.Given // the parameters that have one value
 }
 
 // An Outcome is what came of one job.
 type Outcome struct {
-	Algorithm string          `json:"algorithm"`
-	Scope     schedules.Scope `json:"scope"`
-	Seed      uint64          `json:"seed,omitempty"`
-	Failure   Failure         `json:"failure,omitempty"`
-	Reason    string          `json:"reason,omitempty"`
-	Limited   bool            `json:"limited,omitempty"`
-	States    int64           `json:"states,omitempty"`
-	Cut       int64           `json:"cut,omitempty"`
+	Algorithm  string            `json:"algorithm"`
+	Parameters map[string]string `json:"parameters,omitempty"`
+	Scope      schedules.Scope   `json:"scope"`
+	Seed       uint64            `json:"seed,omitempty"`
+	Failure    Failure           `json:"failure,omitempty"`
+	Reason     string            `json:"reason,omitempty"`
+	Limited    bool              `json:"limited,omitempty"`
+	States     int64             `json:"states,omitempty"`
+	Cut        int64             `json:"cut,omitempty"`
 	report.Findings
 	Cost *Costs `json:"cost,omitempty"`
 
-	job       Job
-	algorithm model.Algorithm
-	found     report.Report // nil if there is a Failure
+	member
+	job      Job
+	searches []report.Search
+	found    report.Report // nil if there is a Failure
 }
 
 // Costs are what a job of the command cost found. The run costs the worst.
@@ -60,9 +64,10 @@ type Costs struct {
 
 // A Break names the smallest scope that breaks a property.
 type Break struct {
-	Algorithm string          `json:"algorithm"`
-	Property  string          `json:"property"`
-	Scope     schedules.Scope `json:"scope"`
+	Algorithm  string            `json:"algorithm"`
+	Parameters map[string]string `json:"parameters,omitempty"`
+	Property   string            `json:"property"`
+	Scope      schedules.Scope   `json:"scope"`
 
 	outcome *Outcome
 }
@@ -120,7 +125,8 @@ func (s *Sweep) Run(ctx context.Context, options Options) error {
 	var pending []*Outcome
 	var jobs []Job
 	for _, o := range s.Jobs {
-		if save(o); o.Failure == NotRun {
+		save(o)
+		if o.Failure == NotRun {
 			pending, jobs = append(pending, o), append(jobs, o.job)
 		}
 	}
@@ -142,8 +148,53 @@ func (s *Sweep) Run(ctx context.Context, options Options) error {
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		err = nil
 	}
-	return cmp.Or(err, savers.Wait())
+	unsaved := savers.Wait()
+	return cmp.Or(err, unsaved, s.inherit(options))
 }
+
+// inherit gives each inconclusive cell a counterexample that a smaller scope has shown, if its own scope allows that run.
+// A cell that holds was searched to the end, so it has none to gain.
+func (s *Sweep) inherit(options Options) (failure error) {
+	for i, o := range s.Jobs {
+		if s.Command != Check || o.Failure != "" {
+			continue
+		}
+		var inherited report.Findings
+		for at := range o.Properties {
+			cell := &o.Properties[at]
+			if cell.Verdict == checker.Inconclusive && o.inherit(cell, s.Jobs[:i]) {
+				inherited.Properties = append(inherited.Properties, *cell)
+			}
+		}
+		if inherited.Properties != nil {
+			failure = cmp.Or(failure, options.Save(o.job.Task, o.algorithm, inherited))
+		}
+	}
+	return failure
+}
+
+func (o *Outcome) inherit(cell *report.Property, smaller []*Outcome) bool {
+	const mostTries = 8
+	tries := 0
+	for _, other := range smaller {
+		from := other.Property(cell.Name)
+		if !o.sameAlgorithm(other) || other.Scope.Nodes != o.Scope.Nodes || from.Run == nil || tries == mostTries {
+			continue
+		}
+		if grid.Inherit(o.algorithm, cell, o.Scope, from) {
+			return true
+		}
+		tries++
+	}
+	return false
+}
+
+// sameAlgorithm reports whether two jobs are about one algorithm with the same parameters.
+func (o *Outcome) sameAlgorithm(other *Outcome) bool {
+	return o.Algorithm == other.Algorithm && o.varied == other.varied
+}
+
+func (o *Outcome) check() report.Check { return report.Check{Scopes: o.searches, Findings: o.Findings} }
 
 // resume takes the outcomes that the results file has.
 func (s *Sweep) resume(ctx context.Context, file resultsFile, options Options) error {
@@ -163,7 +214,8 @@ func (s *Sweep) resume(ctx context.Context, file resultsFile, options Options) e
 			own[o] = true
 			delete(foreign, o)
 		default:
-			if foreign[o] = true; !options.AnyBuild {
+			foreign[o] = true
+			if !options.AnyBuild {
 				return nil
 			}
 		}
@@ -192,20 +244,24 @@ func (o *Outcome) take(result Result) error {
 	if err != nil {
 		return err
 	}
-	*o = Outcome{Algorithm: o.Algorithm, Scope: o.Scope, Seed: o.Seed, Limited: result.Limited, job: o.job, algorithm: o.algorithm, found: found}
-	var searches []report.Search
+	*o = Outcome{
+		Algorithm: o.Algorithm, Parameters: o.Parameters, Scope: o.Scope, Seed: o.Seed, Limited: result.Limited,
+		job: o.job, member: o.member, found: found,
+	}
 	switch r := found.(type) {
 	case *report.Check:
-		o.Findings, searches = r.Findings, r.Scopes
+		o.Findings = r.Findings
+		o.searches = r.Scopes
 	case *report.Cost:
-		o.Findings, searches = report.Findings{Properties: []report.Property{}, ModelError: r.ModelError, Notes: r.Notes}, r.Scopes
+		o.Findings = report.Findings{Properties: []report.Property{}, ModelError: r.ModelError, Notes: r.Notes}
+		o.searches = r.Scopes
 		o.Cost = &Costs{r.Worst, r.Best, r.Averages, r.Run}
 	case *report.Simulation:
 		o.Findings = r.Findings
 	default:
 		o.fail(result.Failure, result.Reason)
 	}
-	for _, search := range searches {
+	for _, search := range o.searches {
 		o.States, o.Cut = search.States, search.Cut
 	}
 	return nil
@@ -214,7 +270,9 @@ func (o *Outcome) take(result Result) error {
 // fail marks the outcome as having no report. Each property that the job was to judge is inconclusive, so that a
 // script which reads only the verdicts cannot take a job that died for one that found nothing.
 func (o *Outcome) fail(failure Failure, reason string) {
-	o.Failure, o.Reason, o.Properties = failure, reason, []report.Property{}
+	o.Failure = failure
+	o.Reason = reason
+	o.Properties = []report.Property{}
 	if failure == Refused || o.job.Command == Cost {
 		return
 	}
@@ -233,9 +291,9 @@ func (s *Sweep) findSmallest() {
 	s.Smallest = []Break{}
 	for _, o := range s.Jobs {
 		for _, p := range o.Properties {
-			known := slices.ContainsFunc(s.Smallest, func(b Break) bool { return b.Algorithm == o.Algorithm && b.Property == p.Name })
+			known := slices.ContainsFunc(s.Smallest, func(b Break) bool { return b.outcome.sameAlgorithm(o) && b.Property == p.Name })
 			if p.Verdict == checker.Violated && !known {
-				s.Smallest = append(s.Smallest, Break{o.Algorithm, p.Name, o.Scope, o})
+				s.Smallest = append(s.Smallest, Break{o.Algorithm, o.Parameters, p.Name, o.Scope, o})
 			}
 		}
 	}
@@ -254,7 +312,7 @@ func (o *Outcome) Unfinished() bool {
 		return o.Failure != Refused
 	}
 	if o.job.Command == Check {
-		return o.Has(checker.Inconclusive)
+		return o.InDoubt()
 	}
 	return o.Limited
 }

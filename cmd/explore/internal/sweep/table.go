@@ -8,26 +8,25 @@ import (
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/checker"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/cost"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/table"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
-	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
-// A column is one scope, with the outcomes of each algorithm in it: one for each seed.
+// A column is one scope and one value of each parameter, with the outcomes of each algorithm in it: one for each seed.
 type column struct {
 	scope    schedules.Scope
+	varied   string
 	label    string
 	outcomes map[string][]*Outcome
 }
 
 // Table has a column for each scope, and a row for each property or cost of each algorithm.
-func (s *Sweep) Table() table.Table {
+func (s *Sweep) Table() grid.Table {
 	columns, shared := s.columns()
 	heading := []string{"algorithm", "property"}
 	if s.Command == Cost {
@@ -36,7 +35,8 @@ func (s *Sweep) Table() table.Table {
 	for _, c := range columns {
 		heading = append(heading, c.label)
 	}
-	t := table.Table{Rows: [][]term.Cell{term.Row(term.Faint, heading...)}, Names: 2, Notes: s.notes(columns, shared)}
+	t := grid.Table{Rows: [][]term.Cell{term.Row(term.Faint, heading...)}, Names: 2, Given: s.given}
+	t.Given.Conditions = shared
 	for _, algorithm := range s.algorithms {
 		for _, name := range s.rowNames(algorithm) {
 			row := []term.Cell{{Tone: term.Strong, Text: algorithm.Name()}, {Text: name}}
@@ -46,46 +46,41 @@ func (s *Sweep) Table() table.Table {
 			t.Rows = append(t.Rows, row)
 		}
 	}
+	t.Notes = s.notes(t.Rows, columns)
 	return t
 }
 
-// columns groups the jobs by scope. A label names the size and the fields that vary; shared names the other fields.
+// columns groups the jobs by scope and parameters. A label names the size and whatever varies; shared names the rest.
 func (s *Sweep) columns() (columns []*column, shared []string) {
 	byID := map[string]*column{}
 	for _, o := range s.Jobs {
-		id := digest(o.Scope)
+		id := digest(o.Scope) + o.varied
 		if byID[id] == nil {
-			byID[id] = &column{o.Scope, table.Size(o.Scope), map[string][]*Outcome{}}
+			byID[id] = &column{scope: o.Scope, varied: o.varied, label: grid.Size(o.Scope), outcomes: map[string][]*Outcome{}}
 			columns = append(columns, byID[id])
 		}
 		byID[id].outcomes[o.Algorithm] = append(byID[id].outcomes[o.Algorithm], o)
 	}
-	usual, _ := scope.Scope{}.Normal()
 	for _, field := range scope.Fields {
-		text := func(c *column) string { return field.Text(scope.Scope(c.scope)) }
-		varies := slices.ContainsFunc(columns, func(c *column) bool { return text(c) != text(columns[0]) })
-		if field.Flag == "nodes" || field.Flag == "requests" || field.Flag == "pipeline" && !slices.ContainsFunc(columns, deepPipeline) {
-			continue
-		}
-		for i, c := range columns {
-			name := field.Flag + " " + text(c)
-			if field.Flag == "network" || field.Flag == "topology" {
-				name = text(c)
-			} else if text(c) == field.Text(usual) {
-				continue
+		first := grid.Condition(field, columns[0].scope)
+		if slices.ContainsFunc(columns, func(c *column) bool { return grid.Condition(field, c.scope) != first }) {
+			for _, c := range columns {
+				c.extend(bareValues.Replace(grid.Condition(field, c.scope)))
 			}
-			if varies {
-				c.label += " " + name
-			} else if i == 0 {
-				shared = append(shared, field.Flag+" "+text(c))
-			}
+		} else if first != "" {
+			shared = append(shared, first)
 		}
+	}
+	for _, c := range columns {
+		c.extend(c.varied)
 	}
 	return columns, shared
 }
 
-// deepPipeline reports whether the "p" of a size would leave the reader guessing.
-func deepPipeline(c *column) bool { return c.scope.Pipeline > 2 }
+// bareValues drops the names of the fields whose values speak for themselves.
+var bareValues = strings.NewReplacer("network ", "", "topology ", "")
+
+func (c *column) extend(words string) { c.label = strings.TrimSpace(c.label + " " + words) }
 
 // The rows of a table of costs, besides one for each load.
 const (
@@ -97,25 +92,32 @@ const (
 func (s *Sweep) rowNames(algorithm model.Algorithm) (names []string) {
 	if s.Command == Cost {
 		names = []string{worstRow, bestRow}
-		for _, load := range cost.Loads {
+		for _, load := range grid.Loads {
 			names = append(names, loadRow(load))
 		}
 		return names
 	}
-	for _, name := range property.Names(property.All(machine.Of(algorithm))) {
-		if slices.ContainsFunc(s.Jobs, func(o *Outcome) bool { return o.Algorithm == algorithm.Name() && applies(o.Property(name)) }) {
-			names = append(names, name)
+	applying := map[string]bool{}
+	names = property.Names(property.All(machine.Of(algorithm)))
+	for _, o := range s.Jobs {
+		for _, p := range o.Properties {
+			if o.Algorithm != algorithm.Name() || !p.Applies() {
+				continue
+			}
+			applying[p.Name] = true
+			if !slices.Contains(names, p.Name) { // Only some values of the parameters give the algorithm this property.
+				names = append(names, p.Name)
+			}
 		}
 	}
-	if names == nil {
+	names = slices.DeleteFunc(names, func(name string) bool { return !applying[name] })
+	if len(names) == 0 {
 		return []string{"any"}
 	}
 	return names
 }
 
 func loadRow(load schedules.Load) string { return string(load) + " load" }
-
-func applies(p report.Property) bool { return p.Verdict != "" && p.Verdict != checker.NotApplicable }
 
 // cell sums up the outcomes of one algorithm in one scope.
 func (s *Sweep) cell(outcomes []*Outcome, row string) term.Cell {
@@ -134,31 +136,23 @@ func (s *Sweep) cell(outcomes []*Outcome, row string) term.Cell {
 		return term.Cell{Tone: term.Bad, Text: "model error"}
 	case s.Command == Cost:
 		return costCell(outcomes[0].Cost, row)
-	case !applies(outcomes[0].Property(row)):
+	case !outcomes[0].Property(row).Applies():
 		return term.Cell{Tone: term.Faint, Text: "n/a"}
 	case s.Command == Simulate:
 		return sighting(outcomes, row)
 	}
-	o := outcomes[0]
-	verdict := o.Property(row).Verdict
-	if verdict == checker.Holds && (o.Cut > 0 || o.Warnings != nil) {
-		return term.Cell{Tone: term.Warning, Text: "holds (caveat)"}
-	}
-	return term.Cell{Tone: table.Tones[verdict], Text: string(verdict)}
+	return grid.Verdict(outcomes[0].check(), row, grid.Detail{Brackets: true})
 }
 
 func (s *Sweep) violation(violated []*Outcome, seeds int, row string) term.Cell {
-	text := string(checker.Violated)
-	switch run := violated[0].Property(row).Run; {
-	case seeds > 1:
-		text += fmt.Sprintf(" (%d of %d seeds)", len(violated), seeds)
-	case run != nil:
-		text += " " + table.Length(run)
+	cell := grid.Verdict(violated[0].check(), row, grid.Detail{Brackets: seeds == 1})
+	if seeds > 1 {
+		cell.Text += fmt.Sprintf(" (%d of %d seeds)", len(violated), seeds)
 	}
 	if slices.ContainsFunc(s.Smallest, func(b Break) bool { return b.outcome == violated[0] && b.Property == row }) {
-		text += " *"
+		cell.Text += " *"
 	}
-	return term.Cell{Tone: term.Bad, Text: text}
+	return cell
 }
 
 // sighting is the cell of a property that no random run broke.

@@ -1,5 +1,5 @@
-// Package term writes text for people: plain in a file or a pipe, coloured and wrapped on a terminal. All text
-// passes through words.Printable on its way out.
+// Package term writes text for people: wrapped to the width at hand, and coloured on a terminal. It knows nothing of
+// verdicts. All text passes through words.Printable on its way out.
 package term
 
 import (
@@ -64,6 +64,28 @@ func (c *Console) Write(content []byte) (n int, err error) {
 // Width returns the columns of a terminal, and 0 for anything else.
 func (c *Console) Width() int { return c.width }
 
+// The widths of anything that is no terminal.
+const (
+	pipeProse = 100
+	pipeTable = 120
+)
+
+// ProseWidth returns the column at which prose wraps. A terminal's last column is left free, as some wrap on reaching it.
+func (c *Console) ProseWidth() int {
+	if c.width == 0 {
+		return pipeProse
+	}
+	return c.width - 1
+}
+
+// TableWidth returns the columns that a table may fill.
+func (c *Console) TableWidth() int {
+	if c.width == 0 {
+		return pipeTable
+	}
+	return c.ProseWidth()
+}
+
 // Err returns the first failure to write.
 func (c *Console) Err() error { return c.err }
 
@@ -75,11 +97,30 @@ func (c *Console) Say(tone Tone, format string, args ...any) {
 // Gap writes an empty line.
 func (c *Console) Gap() { fmt.Fprintln(c) }
 
-// Paragraph writes indented prose, which a terminal shows wrapped between words.
+// Paragraph writes indented prose, wrapped between words.
 func (c *Console) Paragraph(tone Tone, prose string) {
-	for line := range strings.SplitSeq(c.wrap(words.Printable(prose), len(indent)), "\n") {
-		c.Say(tone, "%s%s", indent, strings.TrimRight(line, " "))
+	for _, line := range words.Wrap(words.Printable(prose), c.ProseWidth()-len(indent)) {
+		c.Say(tone, "%s%s", indent, line)
 	}
+}
+
+// Conclude writes prose that starts at the margin, and goes on indented.
+func (c *Console) Conclude(tone Tone, format string, args ...any) {
+	start := ""
+	for _, line := range words.Wrap(words.Printable(fmt.Sprintf(format, args...)), c.ProseWidth()-len(indent)) {
+		c.Say(tone, "%s%s", start, line)
+		start = indent
+	}
+}
+
+// Offer writes prose, and then a path or a command to copy: on the same line if there is room, and never broken.
+func (c *Console) Offer(tone Tone, prose, literal string) {
+	if text.StringWidth(words.Printable(indent+prose+" "+literal)) <= c.TableWidth() {
+		fmt.Fprintln(c, indent+c.paint(tone, prose), c.paint(Plain, literal))
+		return
+	}
+	c.Paragraph(tone, prose)
+	c.Say(Plain, "%s%s%s", indent, indent, literal)
 }
 
 // Live shows a line that the next one replaces, if this is a terminal.
@@ -106,15 +147,6 @@ func (c *Console) paint(tone Tone, piece string) string {
 	return "\x1b[" + string(tone) + "m" + piece + "\x1b[0m"
 }
 
-// wrap fits prose into what a margin leaves of the terminal, unless that is too little to read.
-func (c *Console) wrap(prose string, margin int) string {
-	const narrowest = 24
-	if room := c.width - margin - 1; room >= narrowest {
-		return text.WrapSoft(prose, room)
-	}
-	return prose
-}
-
 const indent = "  "
 
 // A Cell is one entry of a table.
@@ -132,34 +164,54 @@ func Row(tone Tone, texts ...string) []Cell {
 	return cells
 }
 
-// Table writes indented columns. The layout has an "l" or an "r" for each, to align it left or right. A terminal shows
-// the last one wrapped.
+// Table writes indented columns. The layout has an "l" or an "r" for each, to align it left or right. The last one is
+// wrapped.
 func (c *Console) Table(layout string, rows [][]Cell) {
 	grid := table.NewWriter()
 	grid.SetStyle(table.Style{Box: table.BoxStyle{PaddingLeft: indent}})
 	grid.SuppressTrailingSpaces()
-	columns := make([]table.ColumnConfig, len(layout))
-	widths := make([]int, len(layout))
+	room := c.TableWidth() - margin(rows, len(layout)-1)
 	for _, cells := range rows {
 		var row table.Row
 		for i, cell := range cells {
-			painted := c.paint(cell.Tone, cell.Text)
-			row, widths[i] = append(row, painted), max(widths[i], text.StringWidthWithoutEscSequences(painted))
+			row = append(row, c.fit(cell, room, i == len(layout)-1))
 		}
 		grid.AppendRow(row)
 	}
-	margin := len(indent)
+	columns := make([]table.ColumnConfig, len(layout))
 	for i, side := range layout {
 		columns[i].Number = i + 1
 		if side == 'r' {
 			columns[i].Align = text.AlignRight
 		}
-		if i < len(layout)-1 {
-			margin += widths[i] + len(indent)
-		} else {
-			columns[i].Transformer = func(cell any) string { return c.wrap(fmt.Sprint(cell), margin) }
-		}
 	}
 	grid.SetColumnConfigs(columns)
 	fmt.Fprintln(c, grid.Render())
+}
+
+// margin gives the room that the first columns take, up to where the next one starts.
+func margin(rows [][]Cell, columns int) int {
+	total := len(indent)
+	for column := range columns {
+		widest := 0
+		for _, row := range rows {
+			if column < len(row) {
+				widest = max(widest, text.StringWidth(words.Printable(row[column].Text)))
+			}
+		}
+		total += widest + len(indent)
+	}
+	return total
+}
+
+// fit paints a cell. It wraps the last cell of a row into the room that the others leave.
+func (c *Console) fit(cell Cell, room int, last bool) string {
+	if !last {
+		return c.paint(cell.Tone, cell.Text)
+	}
+	lines := words.Wrap(words.Printable(cell.Text), room)
+	for i, line := range lines {
+		lines[i] = c.paint(cell.Tone, line)
+	}
+	return strings.Join(lines, "\n")
 }

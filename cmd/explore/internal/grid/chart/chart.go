@@ -5,7 +5,7 @@ package chart
 import (
 	"cmp"
 	"fmt"
-	"html"
+	"image"
 	"io"
 	"math"
 	"slices"
@@ -14,12 +14,15 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/turnstile-mc/turnstile/internal/base/words"
+	"github.com/turnstile-mc/turnstile/internal/show/frame"
 )
 
 // A Chart is panels side by side.
 type Chart struct {
 	Title, Caption, XLabel string
 	Panels                 []Panel
+	// Notes stand at the foot.
+	Notes []string
 }
 
 // A Panel is one pair of axes. Lines at the same place in different panels are drawn alike, except that lines
@@ -56,17 +59,15 @@ const (
 	mostName   = 40 // columns
 )
 
-// The page behind is the chart's own, so it is legible whatever the page around it. The colours are Okabe and Ito's.
+// The colours of the lines are Okabe and Ito's.
 const style = `
-svg { font: 12px system-ui, -apple-system, "Segoe UI", Helvetica, Arial, sans-serif }
-.page { fill: #fff } text { fill: #1f2328 } .faint { fill: #59636e } .grid { stroke: #e2e6ea }
+text { font-size: 12px } .faint { fill: var(--soft) } .grid { stroke: var(--rule) }
 .title { font-size: 17px; font-weight: 600 } .panel { font-size: 14px; font-weight: 600 }
 .line, .leader { fill: none; stroke: currentColor } .line { stroke-width: 1.7 } .leader { stroke-width: .9 }
 .dot { fill: currentColor }
 .c0 { color: #0072b2 } .c1 { color: #d55e00 } .c2 { color: #009e73 } .c3 { color: #cc79a7 } .c4 { color: #1f2328 } .c5 { color: #e69f00 }
 .d1 { stroke-dasharray: 6 3 } .d2 { stroke-dasharray: 2 2.5 }
-@media (prefers-color-scheme: dark) {
-.page { fill: #0d1117 } text { fill: #e6edf3 } .faint { fill: #9198a1 } .grid { stroke: #2a313a }
+@media screen and (prefers-color-scheme: dark) {
 .c0 { color: #56b4e9 } .c4 { color: #e6edf3 } .c5 { color: #f0e442 }
 }
 `
@@ -78,8 +79,6 @@ func (c Chart) WriteSVG(w io.Writer) error {
 	d := c.lay()
 	width := 2*margin + max(float64(len(c.Panels))*d.panelWidth, 480)
 	height := d.foot + 52 + float64(d.remarks*rowHeight)
-	d.printf(`<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" role="img">`, width, height)
-	d.printf(`<title>%s</title><style>%s</style><rect class="page" width="100%%" height="100%%" rx="6"/>`, escape(c.Title), style)
 	d.text("title", margin, 28, "start", c.Title)
 	d.text("faint", margin, 46, "start", c.Caption)
 	for i, panel := range c.Panels {
@@ -88,9 +87,14 @@ func (c Chart) WriteSVG(w io.Writer) error {
 		d.lines(panel)
 		d.printf(`</g>`)
 	}
-	d.printf(`</svg>`)
-	_, err := io.WriteString(w, d.out.String())
-	return err
+	for _, note := range c.Notes {
+		for _, line := range words.Wrap(words.Printable(note), int((width-2*margin)/letter)) {
+			d.text("faint", margin, height, "start", line)
+			height += rowHeight
+		}
+	}
+	size := image.Pt(int(width), int(height))
+	return frame.Picture{Title: c.Title, Size: size, Style: style, Body: d.out.String()}.Write(w)
 }
 
 type drawing struct {
@@ -133,12 +137,10 @@ func (c Chart) lay() *drawing {
 
 func (l Line) label() string { return text.Snip(words.Printable(l.Name), mostName, "…") }
 
-func escape(content string) string { return html.EscapeString(words.Printable(content)) }
-
 func (d *drawing) printf(format string, args ...any) { fmt.Fprintf(&d.out, format+"\n", args...) }
 
 func (d *drawing) text(class string, x, y float64, anchor, content string) {
-	d.printf(`<text class="%s" x="%.1f" y="%.1f" text-anchor="%s">%s</text>`, class, x, y, anchor, escape(content))
+	d.printf(`<text class="%s" x="%.1f" y="%.1f" text-anchor="%s">%s</text>`, class, x, y, anchor, frame.Escape(content))
 }
 
 func (d *drawing) axes(panel Panel, xLabel string) {

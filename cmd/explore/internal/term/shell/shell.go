@@ -18,7 +18,8 @@ type Program []string
 func (p Program) Command(args ...string) string {
 	line := slices.Concat(p, args)
 	for i, word := range line {
-		if !needsNoQuotes.MatchString(word) {
+		plain := needsNoQuotes.MatchString(word) || i > 0 && assignment.MatchString(word)
+		if !plain {
 			line[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
@@ -26,6 +27,9 @@ func (p Program) Command(args ...string) string {
 }
 
 var needsNoQuotes = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+
+// An equals sign means something to a shell only at the start of a word, or in the first word.
+var assignment = regexp.MustCompile(`^[\w-]+=[\w.,-]+$`)
 
 // Path keeps a path from being read as a flag.
 func Path(path string) string {

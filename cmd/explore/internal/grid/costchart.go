@@ -1,11 +1,12 @@
-package cost
+package grid
 
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/chart"
-	"github.com/turnstile-mc/turnstile/internal/report"
+	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -15,36 +16,34 @@ var loadCaptions = map[schedules.Load]string{
 	schedules.Skewed: "a tenth of the clients make most requests",
 }
 
-// A Series is the averages of one algorithm, from the fewest nodes to the most.
-type Series struct {
-	Name     string
-	Refusal  string // why the algorithm cannot run, if it cannot
-	Averages []report.Average
-}
-
 // Chart writes an SVG of messages per entry against the number of nodes, with a panel for each load.
-func Chart(w io.Writer, caption string, series []Series) error {
+func (c *Comparison) Chart(w io.Writer) error {
+	given := c.given(measured(c.scope, c.scope.Nodes))
+	if c.scope.PerNode != nil {
+		given.Conditions = append(given.Conditions, "requests "+scope.Scope(c.scope).RequestsText())
+	}
 	picture := chart.Chart{
 		Title:   "Messages per entry, on average",
-		Caption: caption + " Both scales are logarithmic. A number is the last point of its line.",
+		Caption: strings.TrimSpace(c.Stopped + " Random runs. Both scales are logarithmic. A number is the last point of its line."),
 		XLabel:  "nodes",
+		Notes:   given.sentences(),
 	}
 	for _, load := range Loads {
 		panel := chart.Panel{Title: fmt.Sprintf("%s load", load), Caption: loadCaptions[load]}
-		for _, s := range series {
-			panel.Lines = append(panel.Lines, s.line(load))
+		for _, entry := range c.Entries {
+			panel.Lines = append(panel.Lines, entry.line(load))
 		}
 		picture.Panels = append(picture.Panels, panel)
 	}
 	return picture.WriteSVG(w)
 }
 
-func (s Series) line(load schedules.Load) chart.Line {
-	line := chart.Line{Name: s.Name}
-	if s.Refusal != "" {
+func (e Entry) line(load schedules.Load) chart.Line {
+	line := chart.Line{Name: e.Name}
+	if e.Refusal != "" {
 		line.Remark = "cannot run"
 	}
-	for _, average := range s.Averages {
+	for _, average := range e.Averages {
 		if average.Load != load {
 			continue
 		}

@@ -1,4 +1,4 @@
-package compare_test
+package grid_test
 
 import (
 	"flag"
@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/turnstile-mc/turnstile/algos"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid/compare"
+	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/internal/base/files"
 	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 )
@@ -22,8 +22,8 @@ func TestManualShowsTheComparison(t *testing.T) {
 	if !*update {
 		slow.Skip(t, "it compares every algorithm")
 	}
-	const root = "../../../../../"
-	comparison, err := compare.Run(t.Context(), algos.All(), compare.Options{Verdicts: true, Averages: true, Seed: 1})
+	const root = "../../../../"
+	comparison, err := grid.Compare(t.Context(), algos.All(), grid.CompareOptions{Verdicts: true, Averages: true, Seed: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,6 +83,6 @@ func keep(t *testing.T, path string, refresh func(string) string) {
 			t.Fatal(err)
 		}
 	} else if diff := cmp.Diff(string(content), fresh); diff != "" {
-		t.Errorf("%s is stale: run go test ./cmd/explore/internal/grid/compare -update\n%s", path, diff)
+		t.Errorf("%s is stale: run go test ./cmd/explore/internal/grid -update\n%s", path, diff)
 	}
 }
