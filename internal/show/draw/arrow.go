@@ -5,7 +5,6 @@ import (
 	"image"
 	"sort"
 
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
@@ -70,11 +69,11 @@ func (d *diagram) depart(sent []int, y int) {
 func (d *diagram) arrowOf(step story.Scene) *arrow {
 	a := &arrow{message: step.Message, fate: delivered, overtook: step.Overtook}
 	switch {
-	case step.Kind == scope.Lose:
+	case step.About().Loses:
 		a.fate = lost
 	case len(step.Overtook) > 0:
 		a.fate = overtaking
-	case step.Kind == scope.Duplicate:
+	case step.About().Copies:
 		a.fate = copied
 	}
 	return d.withLabel(a)
@@ -88,6 +87,7 @@ func (d *diagram) withLabel(a *arrow) *arrow {
 		text = append(text, passage{routeFont, fmt.Sprintf("%d → %d", m.From, m.To)})
 	}
 	a.label = newPill("message "+string(a.fate), d.room()+clearance-d.standOff(a), text...)
+	a.label.arrow = a
 	return a
 }
 

@@ -47,6 +47,9 @@ func (c *canvas) label(l *label) {
 	if l.step > 0 {
 		c.printf(` data-step="%d" data-top="%d"`, l.step, l.box.Min.Y)
 	}
+	if l.arrow != nil {
+		c.printf(` data-message="%d"`, l.arrow.message)
+	}
 	c.printf(">")
 	c.rect("box", l.box, 4)
 	x, y, anchor := l.box.Min.X+l.padding.X, l.box.Min.Y+l.padding.Y, ""

@@ -8,18 +8,16 @@ import (
 	"strings"
 
 	"github.com/turnstile-mc/turnstile/internal/base/words"
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
 // Lengths, in pixels.
 const (
-	margin     = 16  // around the picture
-	clearance  = 16  // between a node's line and a label beside it
-	rowHeight  = 32  // at least
-	rowPadding = 10  // above and below a row's labels, together
-	noteWidth  = 380 // of the column that tells each step in words
-	namesDepth = 36  // of the strip above the diagram that names the nodes
+	margin     = 16 // around the picture
+	clearance  = 16 // between a node's line and a label beside it
+	rowHeight  = 32 // at least
+	rowPadding = 10 // above and below a row's labels, together
+	namesDepth = 36 // of the strip above the diagram that names the nodes
 )
 
 // A diagram with few nodes has room for a note that tells each step in words. If the run is also short, the note lists
@@ -29,9 +27,23 @@ const (
 	mostStepsWithChanges = 30
 )
 
+// A format is how much room a diagram takes.
+type format struct {
+	// The distance between two lines fits the messages, within these limits. The lines also share out the spread.
+	least, most, spread int
+	noteWidth           int // of the column that tells each step in words; 0 for none
+}
+
+var (
+	forPaper  = format{least: 80, most: 130, spread: 220, noteWidth: 380}
+	forScreen = format{least: 80, most: 120, spread: 120, noteWidth: 320}
+	forPhone  = format{least: 100, most: 100, spread: 40}
+)
+
 // A diagram is a story laid out. Node 0's line is at x = 0, and the start is at y = 0.
 type diagram struct {
 	*story.Story
+	format
 	spacing int // the distance between two nodes' lines
 	y       int // how far down the layout has come
 
@@ -47,6 +59,8 @@ type diagram struct {
 	floor    int      // the y at which the last message in flight ends
 	numbers  []*label // of the steps
 	gutter   int      // the x at which the column of step numbers ends
+	notesAt  int      // the x at which the column of notes begins
+	outages  []story.Outage
 	bounds   image.Rectangle
 }
 
@@ -56,8 +70,8 @@ type row struct {
 	note           *label
 }
 
-func layOut(s *story.Story) *diagram {
-	d := &diagram{Story: s, departs: make([]int, len(s.Messages))}
+func layOut(s *story.Story, f format) *diagram {
+	d := &diagram{Story: s, format: f, outages: s.Outages(), departs: make([]int, len(s.Messages))}
 	for id := range s.Start {
 		d.asked = append(d.asked, s.Requests(id))
 	}
@@ -67,6 +81,9 @@ func layOut(s *story.Story) *diagram {
 		if i+1 == s.Loop {
 			d.loop.Min.Y = d.y
 			d.addCaption("looping", "repeats for ever")
+		}
+		if i+1 == s.Futile {
+			d.addCaption("alarm", "no way in from here: one attempt")
 		}
 		d.addStep(i + 1)
 	}
@@ -88,7 +105,9 @@ func (d *diagram) chooseSpacing() {
 	for _, m := range d.Messages {
 		widest = max(widest, labelFont.width(words.Printable(m.Text())))
 	}
-	least, most := max(120, 220/gaps+80), max(170, 220/gaps+130)
+	const narrowest = 120
+	least := max(narrowest, d.least+d.spread/gaps)
+	most := max(narrowest+d.most-d.least, d.most+d.spread/gaps)
 	d.spacing = min(max(widest+2*(clearance+pillPadding.X), least), most)
 }
 
@@ -121,7 +140,7 @@ func (d *diagram) addStart() {
 func (d *diagram) addStep(number int) {
 	step := d.Steps[number-1]
 	r := row{top: d.y, note: d.note(number)}
-	if step.Kind == scope.Crash {
+	if step.About().Wipes {
 		d.addUndelivered(d.vanishedIn(number), lost, number)
 	}
 	var arrival *arrow
@@ -162,7 +181,7 @@ func (d *diagram) leastRowHeight() int {
 
 func (d *diagram) vanishedIn(step int) (indices []int) {
 	for i, m := range d.Messages {
-		if m.GoneAt == step {
+		if m.GoneAt == step && m.SentAt < step {
 			indices = append(indices, i)
 		}
 	}
@@ -170,14 +189,14 @@ func (d *diagram) vanishedIn(step int) (indices []int) {
 }
 
 func (d *diagram) note(number int) *label {
-	if len(d.Start) > mostNodesWithNotes {
+	if len(d.Start) > mostNodesWithNotes || d.noteWidth == 0 {
 		return nil
 	}
 	step := d.Steps[number-1]
 	sentence := passage{noteFont, d.Sentence(number)}
 	sentence.bold = step.Entered || step.Failed
 	passages := []passage{sentence}
-	if cause, sends, found := strings.Cut(sentence.text, ", sends "); found && sentence.width(sentence.text) > noteWidth {
+	if cause, sends, found := strings.Cut(sentence.text, ", sends "); found && sentence.width(sentence.text) > d.noteWidth {
 		passages = []passage{{sentence.font, cause + ","}, {sentence.font, "sends " + sends}}
 	}
 	if len(d.Steps) <= mostStepsWithChanges {
@@ -187,13 +206,13 @@ func (d *diagram) note(number int) *label {
 		}
 		passages = append(passages, passage{asideFont, strings.Join(texts, ", ")})
 	}
-	return newProse(noteWidth, passages...)
+	return newProse(d.noteWidth, passages...)
 }
 
 // addCaption adds a strip that holds only a caption, to the left of node 0.
 func (d *diagram) addCaption(class, text string) {
-	const room = 116
-	caption := newPill(class, room, passage{strongFont, text})
+	const widest = 116
+	caption := newPill(class, min(widest, d.room()), passage{strongFont, text})
 	d.labels = append(d.labels, caption.putBeside(d.at(0, d.advance(caption.height()+rowPadding)), left, clearance))
 }
 
@@ -208,11 +227,12 @@ func (d *diagram) addMargins() {
 	for _, a := range d.arrows {
 		b = b.Union(a.label.box)
 	}
-	notesAt := b.Max.X
+	d.notesAt = b.Max.X
 	for _, r := range d.rows {
 		if r.note != nil {
-			r.note.putBeside(image.Pt(notesAt, r.y), right, margin)
-			d.labels, b = append(d.labels, r.note), b.Union(r.note.box)
+			r.note.putBeside(image.Pt(d.notesAt, r.y), right, margin)
+			d.labels = append(d.labels, r.note)
+			b = b.Union(r.note.box)
 		}
 	}
 	if d.Loop > 0 {
@@ -221,8 +241,9 @@ func (d *diagram) addMargins() {
 	}
 	d.gutter = b.Min.X - rowPadding/2
 	for step, r := range d.rows {
-		number := newProse(noteWidth, passage{factsFont, strconv.Itoa(step)}).putBeside(image.Pt(d.gutter, r.y), left, rowPadding/2)
-		d.numbers, b = append(d.numbers, number), b.Union(number.box)
+		number := newProse(d.spacing, passage{factsFont, strconv.Itoa(step)}).putBeside(image.Pt(d.gutter, r.y), left, rowPadding/2)
+		d.numbers = append(d.numbers, number)
+		b = b.Union(number.box)
 	}
 	d.bounds = image.Rect(b.Min.X-margin, 0, b.Max.X+margin, d.y+margin)
 }

@@ -1,7 +1,7 @@
 // Package draw renders a story as text, as a space-time diagram, and in the Informal Trace Format.
 //
-// The diagram is laid out once, in whole pixels, for both [SVG] and [HTML]. Time runs down, and each step has a row of
-// its own, as tall as its labels need. That gives every label a place where it can meet no other.
+// The diagram is laid out in whole pixels, by the same code for [SVG] and [HTML]. Time runs down, and each step has a
+// row of its own, as tall as its labels need. That gives every label a place where it can meet no other.
 package draw
 
 import (
@@ -21,12 +21,13 @@ func account(s *story.Story) []string {
 func changesOf(s *story.Story) [][]story.Change {
 	changes, latest := make([][]story.Change, len(s.Steps)+1), make([][]value.Shown, len(s.Start))
 	for id, n := range s.Start {
-		latest[id] = n.Variables()
+		latest[id] = s.Variables(id, n)
 	}
 	for i, step := range s.Steps {
 		if !step.IsTick() {
-			after := step.After.Variables()
-			changes[i+1], latest[step.Node] = story.Changes(latest[step.Node], after), after
+			after := s.Variables(step.Node, step.After)
+			changes[i+1] = story.Changes(latest[step.Node], after)
+			latest[step.Node] = after
 		}
 	}
 	return changes

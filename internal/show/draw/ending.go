@@ -12,7 +12,7 @@ func (d *diagram) addEnd(nodes []story.Node) {
 	d.advance(rowHeight / 2)
 	d.end = d.y
 	tallest := 0
-	for _, id := range d.marked() {
+	for _, id := range marked(d.Story) {
 		mark := newPill("violation", d.spacing-rowPadding, passage{strongFont, d.markText(id, nodes[id])})
 		d.labels = append(d.labels, mark.centreOn(d.at(id, d.end+mark.height()/2)))
 		tallest = max(tallest, mark.height())
@@ -32,11 +32,11 @@ func (d *diagram) addEnd(nodes []story.Node) {
 
 // marked lists the nodes whose lines end in a mark. After a model error there are none, since the failing step is
 // marked instead.
-func (d *diagram) marked() []int {
-	if !d.Violated || d.Failed() {
+func marked(s *story.Story) []int {
+	if !s.Violated || s.Failed() {
 		return nil
 	}
-	return d.Sufferers()
+	return s.Sufferers()
 }
 
 // markText says, in a few words, what is wrong with a node at the end.
@@ -47,6 +47,10 @@ func (d *diagram) markText(id int, n story.Node) string {
 			return story.RequestOf(d.asked[id], len(d.Steps), n.Waiting) + " waits for ever"
 		}
 		return "waits for ever"
+	case property.Availability:
+		return "can never enter"
+	case property.Handover:
+		return "kept waiting"
 	case property.Mutex:
 		return "inside"
 	case property.FIFOFairness, property.TimestampOrder:
@@ -76,7 +80,11 @@ func (d *diagram) addVerdict(nodes []story.Node) {
 	for _, id := range culprits[:min(len(culprits), mostListed)] {
 		passages = append(passages, passage{noteFont, d.State(id, nodes[id])})
 	}
-	verdict := newLabel("verdict", image.Pt(12, 8), min(d.bounds.Max.X-d.gutter-2*margin, widest), passages...)
+	room := d.bounds.Max.X - d.gutter - 2*margin
+	if d.format != forPaper { // A page may leave out the notes, and must not cut the verdict with them.
+		room = d.notesAt - d.gutter - margin/2
+	}
+	verdict := newLabel("verdict", image.Pt(12, 8), min(room, widest), passages...)
 	d.labels = append(d.labels, verdict.moveTo(image.Pt(d.gutter+margin/2, d.bounds.Max.Y)))
 	d.bounds.Max.Y += verdict.height() + margin
 }

@@ -31,6 +31,9 @@ func ITF(w io.Writer, s *story.Story) error {
 		if remark := s.Steps[i].Remark; remark != "" {
 			meta["remark"] = remark
 		}
+		if caption := s.Caption(i + 1); caption != "" {
+			meta["caption"] = caption
+		}
 		fmt.Fprintf(out, ",\n%s", encode(t.state(meta)))
 	}
 	fmt.Fprint(out, "\n]\n}\n")
@@ -120,7 +123,8 @@ func (t *itfTrace) set(id int, n story.Node) {
 
 func (t *itfTrace) take(number int) {
 	step := t.Steps[number-1]
-	if step.Apply(t.now); !step.IsTick() {
+	step.Apply(t.now)
+	if !step.IsTick() {
 		t.set(step.Node, step.After)
 	}
 	t.inFlight = slices.DeleteFunc(append(t.inFlight, step.Sent...), func(i int) bool { return t.Messages[i].GoneAt == number })

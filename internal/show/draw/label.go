@@ -72,7 +72,8 @@ func (f font) firstLine(text string, room int) (line, rest string) {
 		if r == ' ' || r == '(' || r == '{' {
 			gap = at
 		}
-		if sum += advance(r); f.pixels(sum) > room && at > 0 {
+		sum += advance(r)
+		if f.pixels(sum) > room && at > 0 {
 			if gap > at/3 {
 				at = gap
 			}
@@ -110,7 +111,8 @@ type label struct {
 	lines   []passage
 	padding image.Point
 	centred bool
-	step    int // the step that the label tells of, if the label may lie in an earlier row
+	step    int    // the step that the label tells of, if the label may lie in an earlier row
+	arrow   *arrow // that the label names, or nil
 }
 
 var pillPadding = image.Pt(4, 1)

@@ -34,6 +34,9 @@ func (d *diagram) symbols() []symbol {
 		sample := arrow{message: -1, fate: f, from: image.Pt(0, middle.Y), to: image.Pt(sampleSize.X+4, middle.Y)}
 		return symbol{meaning, slices.ContainsFunc(d.arrows, func(a *arrow) bool { return a.fate == f }), sample.paint}
 	}
+	patch := func(meaning, class string, used bool) symbol {
+		return symbol{meaning, used, func(c *canvas) { c.rect(class, image.Rectangle{Max: sampleSize}.Inset(3), 4) }}
+	}
 	symbols := []symbol{{"time", true, func(c *canvas) {
 		c.printf(`<g class="arrow">`)
 		c.line("shaft", image.Pt(middle.X, 0), middle)
@@ -51,7 +54,9 @@ func (d *diagram) symbols() []symbol {
 		symbol{"where it does so", len(d.rings()) > 0, func(c *canvas) { c.circle("ring", middle, ringRadius) }},
 		message("still in flight", flying),
 		message("duplicate", copied),
-		message("lost, or its receiver crashed", lost),
+		message("lost, unsent, or its receiver crashed", lost),
+		patch("the link is down", "outage", len(d.outages) > 0),
+		patch("step without which the run goes well", "blamed", len(d.Blamed) > 0),
 		symbol{"tick: every timer counts down by 1", slices.ContainsFunc(d.Steps, story.Scene.IsTick), func(c *canvas) {
 			c.line("tick", image.Pt(0, middle.Y), image.Pt(sampleSize.X, middle.Y))
 		}})
@@ -59,7 +64,5 @@ func (d *diagram) symbols() []symbol {
 		used := slices.ContainsFunc(d.Steps, func(s story.Scene) bool { return glyphOf(s).meaning == g.meaning })
 		symbols = append(symbols, symbol{g.meaning, used, func(c *canvas) { g.paint(c, middle) }})
 	}
-	return append(symbols, symbol{"what is wrong at the end", len(d.marked()) > 0, func(c *canvas) {
-		c.rect("wrong", image.Rectangle{Max: sampleSize}.Inset(3), 4)
-	}})
+	return append(symbols, patch("what is wrong at the end", "wrong", len(marked(d.Story)) > 0))
 }

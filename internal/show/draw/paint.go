@@ -4,7 +4,6 @@ import (
 	"image"
 	"slices"
 
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
@@ -38,6 +37,7 @@ func (d *diagram) paint(c *canvas) {
 	for step := 1; step < len(d.rows); step += 2 {
 		c.rect("stripe", image.Rect(d.bounds.Min.X, d.rows[step].top, d.bounds.Max.X, d.rows[step].bottom), 0)
 	}
+	d.paintMishaps(c)
 	if d.Loop > 0 {
 		paintLoop(c, d.loop)
 	}
@@ -61,6 +61,20 @@ func (d *diagram) paint(c *canvas) {
 	}
 }
 
+// paintMishaps tints the rows of the steps that are to blame, and frames each link for as long as it is down.
+func (d *diagram) paintMishaps(c *canvas) {
+	for _, step := range d.Blamed {
+		c.rect("blamed", image.Rect(d.bounds.Min.X, d.rows[step].top, d.bounds.Max.X, d.rows[step].bottom), 0)
+	}
+	for _, o := range d.outages {
+		area := image.Rectangle{d.at(o.From, d.rows[o.Losses[0]].top), d.at(o.To, d.rows[o.Last()].bottom)}.Canon()
+		if o.From == o.To {
+			area.Max.X += overtakingSwing
+		}
+		c.rect("outage", area.Inset(2), 4)
+	}
+}
+
 // paintLoop frames the steps that repeat, with an arrow on the left from their end back to their start.
 func paintLoop(c *canvas, r image.Rectangle) {
 	c.rect("loop", r, 6)
@@ -74,7 +88,7 @@ func paintLoop(c *canvas, r image.Rectangle) {
 func (d *diagram) paintLines(c *canvas) {
 	ends := slices.Repeat([]int{d.end}, len(d.Start))
 	for i, step := range d.Steps {
-		if step.Kind == scope.Crash {
+		if step.About().Final {
 			ends[step.Node] = d.rows[i+1].y
 		}
 		if y := d.rows[i+1].y; step.IsTick() {
@@ -147,23 +161,23 @@ type glyph struct {
 
 // glyphs are tried in this order.
 var glyphs = []glyph{
-	{"", func(s story.Scene) bool { return s.IsTick() || s.Kind == scope.Lose }, func(*canvas, image.Point) {}},
-	{"crash or model error", func(s story.Scene) bool { return s.Kind == scope.Crash || s.Failed }, func(c *canvas, p image.Point) {
+	{"", func(s story.Scene) bool { return s.IsTick() || s.About().Loses }, func(*canvas, image.Point) {}},
+	{"crash or model error", func(s story.Scene) bool { return s.About().Final || s.Failed }, func(c *canvas, p image.Point) {
 		c.circle("paper", p, 10)
 		c.cross("stop", p, 6)
 	}},
-	{"restart", func(s story.Scene) bool { return s.Kind == scope.Restart }, func(c *canvas, p image.Point) {
+	{"restart", func(s story.Scene) bool { return s.About().Wipes }, func(c *canvas, p image.Point) {
 		c.rect("paper", image.Rect(p.X-15, p.Y-3, p.X+15, p.Y+3), 0)
 		c.printf(`<path class="cross" d="M%d %dh26m0 6h-26"/>`+"\n", p.X-13, p.Y-3)
 	}},
-	{"fault", func(s story.Scene) bool { return scope.About(s.Kind).Fault && s.Message < 0 }, func(c *canvas, p image.Point) {
+	{"fault", func(s story.Scene) bool { return s.About().Fault && s.Message < 0 }, func(c *canvas, p image.Point) {
 		c.printf(`<path class="fault" d="M%d %dl7 7l-7 7l-7 -7z"/>`+"\n", p.X, p.Y-7)
 	}},
 	{"timeout", func(s story.Scene) bool { return s.Timer != "" }, func(c *canvas, p image.Point) {
 		c.circle("clock", p, ringRadius)
 		c.printf(`<path class="clock" d="M%d %dv5h4"/>`+"\n", p.X, p.Y-5)
 	}},
-	{"action", func(s story.Scene) bool { return s.Kind == scope.Action }, func(c *canvas, p image.Point) {
+	{"action", func(s story.Scene) bool { return s.About().Acts }, func(c *canvas, p image.Point) {
 		c.rect("dot", square(p, dotRadius+1), 0)
 	}},
 	{"", func(story.Scene) bool { return true }, func(c *canvas, p image.Point) { c.circle("dot", p, dotRadius) }},

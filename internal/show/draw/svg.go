@@ -12,7 +12,7 @@ import (
 // SVG writes a stand-alone diagram, with the explanation above it and the legend below.
 func SVG(w io.Writer, s *story.Story) error {
 	const narrowest, longestLine = 560, 1000
-	d := layOut(s)
+	d := layOut(s, forPaper)
 	page := d.bounds
 	page.Max.X = max(page.Max.X, page.Min.X+narrowest)
 

@@ -1,7 +1,10 @@
 package draw
 
 import (
-	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"fmt"
+	"slices"
+
+	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
@@ -58,30 +61,34 @@ func (d *diagram) tags(number int) (tags []*label) {
 	add := func(class string, f font, text string) {
 		tags = append(tags, newPill(class, d.room(), passage{f, text}))
 	}
-	switch about := scope.About(step.Kind); {
+	switch about := step.About(); {
 	case step.IsTick():
 		add("timing", strongFont, "tick")
-	case step.Kind == scope.Request && step.Before.Waiting > 0:
+	case about.Asks && step.Before.Waiting > 0:
 		add("deed", strongFont, "requests again")
-	case step.Kind == scope.Action:
+	case about.Acts:
 		add("action", labelFont, step.Action)
-	case step.Kind == scope.Lose:
+	case about.Loses:
 		add("alarm", strongFont, "lost")
-	case about.Fault && about.Message:
+	case about.Copies:
 		add("alarm", strongFont, string(step.Kind))
 	case about.Fault:
 		add("alarm", strongFont, d.Deed(step))
 	case !about.Message: // a delivery needs no tag, since its arrow has a label
 		add("deed", strongFont, d.Deed(step))
 	}
+	if at := slices.IndexFunc(d.outages, func(o story.Outage) bool { return o.Losses[0] == number }); at >= 0 {
+		o := d.outages[at]
+		add("alarm", labelFont, fmt.Sprintf("link %d → %d is down %s", o.From, o.To, o.When()))
+	}
+	if step.IsTick() && step.Idle > 0 {
+		add("alarm", labelFont, "idle for "+words.Count(step.Idle, "tick"))
+	}
 	if step.Passed > 0 {
 		add("passing", strongFont, "overtakes "+d.Overtaken(step))
 	}
-	if step.Revoked {
-		add("deed", strongFont, "REVOKED")
-	}
-	if step.Refused {
-		add("deed", strongFont, "REFUSED")
+	for _, ending := range step.Endings() {
+		add("deed", strongFont, ending)
 	}
 	tags = append(tags, d.timerTags(step.TimerChanges())...)
 	if step.Entered && step.After.Waiting > 0 {

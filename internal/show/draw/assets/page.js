@@ -4,13 +4,14 @@
 /**
  * @typedef {{node: number, status: string, crashed?: boolean, changes?: [string, string, string][], timers?: string[]}} Update
  *   What a step changes at one node. A change is a variable's name, old value and new value.
- * @typedef {{top: number, bottom: number, sentence: string, overtaking?: string, remark?: string, node: number,
- *   message: number, updates?: Update[]}} Step
+ * @typedef {{sentence: string, overtaking?: string, remark?: string, node: number, message: number, updates?: Update[]}} Step
  * @typedef {{from: number, to: number, text: string, sent: number, gone: number, fate?: string}} Message
- * @typedef {{names: string[], steps: Step[], messages: Message[], needs: string[][], culprits: number[], loop: number,
- *   spacing: number, end: number, reorders: boolean}} Run
+ * @typedef {{rows: [number, number][], spacing: number, end: number, widths: [number, number]}} Sheet
+ *   Where things are in one diagram of a run. Its widths are with the notes, and without.
+ * @typedef {{names: string[], fixed: string[], steps: Step[], messages: Message[], needs: string[][], culprits: number[],
+ *   loop: number, reorders: boolean, sheets: Sheet[]}} Run
  * @typedef {{status: string, variables: Map<string, string>, timers: string[]}} NodeState
- * @typedef {{run: Run, section: HTMLElement}} Pane
+ * @typedef {{run: Run, section: HTMLElement, sheet: Sheet, scale: number}} Pane
  */
 
 /** @param {string} id */
@@ -20,8 +21,12 @@ const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
  * @param {Pane} pane
  * @param {string} selector
  */
-const within = (pane, selector) => /** @type {HTMLElement} */ (pane.section.querySelector(selector));
+const within = (pane, selector) => /** @type {SVGSVGElement} */ (pane.section.querySelector(`.shown ${selector}`));
 
+/** @param {Pane} pane */
+const scrollerOf = (pane) => /** @type {HTMLElement} */ (pane.section.querySelector(".scroller"));
+
+const panel = /** @type {HTMLElement} */ (document.querySelector("aside"));
 const slider = /** @type {HTMLInputElement} */ (byId("slider"));
 
 /** @type {Pane[]} The run, and then the nearest one without its overtaking or fault, if there is one. */
@@ -75,20 +80,25 @@ function variable(name, was, now) {
  * @param {NodeState} before
  * @param {NodeState} after
  */
-function nodeCard(id, before, after) {
+function showNode(id, before, after) {
+  const run = activeRun();
   const look = after.status.startsWith("inside") ? "holds" : after.status.includes("waiting") ? "waits" : "";
   const status = before.status === after.status ? after.status : `${before.status} → ${after.status}`;
-  const update = current === 0 ? undefined : activeRun().steps[current].updates?.find(({ node }) => node === id);
-  return element("section", update ? "node acting" : "node",
-    element("h3", "", activeRun().names[id], element("span", `status ${look}`, status)),
+  const update = current === 0 ? undefined : run.steps[current].updates?.find(({ node }) => node === id);
+  const notes = [run.fixed[id], ...after.timers, ...(current === last() ? run.needs[id] : [])].filter((note) => note !== "");
+  const card = byId("nodes").children[id];
+  card.classList.toggle("acting", update !== undefined);
+  card.children[0].replaceChildren(
+    element("h3", "", run.names[id], element("span", `status ${look}`, status)),
     ...[...after.variables].map(([name, now]) => variable(name, update?.changes?.find((change) => change[0] === name)?.[1], now)),
-    ...[...after.timers, ...(current === last() ? activeRun().needs[id] : [])].map((note) => element("span", "note", note)));
+    ...notes.map((note) => element("span", "note", note)));
 }
 
 function showNodes() {
   const before = nodesAt(Math.max(current - 1, 0));
-  byId("nodes").replaceChildren(...nodesAt(current).map((after, id) => nodeCard(id, before[id], after)));
-  reveal(byId("nodes"), document.querySelector(".acting")?.getBoundingClientRect());
+  nodesAt(current).forEach((after, id) => showNode(id, before[id], after));
+  const acting = document.querySelectorAll(".acting");
+  if (acting.length === 1) reveal(panel, acting[0].getBoundingClientRect(), 0, byId("controls").offsetHeight);
 }
 
 /**
@@ -114,18 +124,16 @@ function showLinks() {
   byId("order").textContent = `In flight, ${activeRun().reorders ? "in the order sent" : "next to arrive first"}`;
   byId("links").replaceChildren(...links.values());
   if (present.every((m) => m.gone === current)) byId("links").append(element("p", "", "Every link is empty."));
-  reveal(byId("links"), document.querySelector(".letter small")?.parentElement?.getBoundingClientRect());
 }
 
 /**
  * Scrolls a box, and not the page, as little as brings an area into view. Of one too large, it shows the top left.
  * @param {HTMLElement} box
- * @param {DOMRect | undefined} area
+ * @param {DOMRect} area
  * @param {number} [left] How much of the box's left side is covered.
  * @param {number} [top] How much of the box's top is covered.
  */
 function reveal(box, area, left = 0, top = 0) {
-  if (!area) return;
   const { x, y } = box.getBoundingClientRect();
   box.scrollBy(
     Math.min(area.left - x - left, Math.max(0, area.right - x - box.clientWidth)),
@@ -138,24 +146,55 @@ function reveal(box, area, left = 0, top = 0) {
  */
 const stepIn = (pane) => Math.min(current, pane.run.steps.length - 1);
 
+/** Below these scales, the notes are too small to read, and then the labels are. */
+const leastScaleForNotes = 0.8;
+const leastScale = 0.68;
+
+/**
+ * Chooses the widest diagram that fits, so that no note is cut off: one with notes, the same without, or the narrow one.
+ * @param {Pane} pane
+ * @param {number} [room] In pixels.
+ * @param {number} [least] The scale below which the diagram scrolls instead.
+ */
+function fit(pane, room = scrollerOf(pane).clientWidth, least = leastScale) {
+  if (room === 0) return;
+  const elements = [...pane.section.querySelectorAll(".sheet")];
+  const options = pane.run.sheets.flatMap((sheet, index) => sheet.widths.map((width) => {
+    const numbers = /** @type {SVGSVGElement} */ (elements[index].querySelector(".numbers")).viewBox.baseVal.width;
+    return { index, width, scale: Math.min(1, (room - 1) / (numbers + width)) };
+  }));
+  const chosen = options.find(({ scale }) => scale >= leastScaleForNotes) ?? options[options.length - 1];
+  pane.sheet = pane.run.sheets[chosen.index];
+  pane.scale = Math.max(chosen.scale, least);
+  elements.forEach((sheet, index) => sheet.classList.toggle("shown", index === chosen.index));
+  for (const part of [".names", ".numbers", ".diagram"]) {
+    const svg = within(pane, part);
+    const box = svg.viewBox.baseVal;
+    if (part !== ".numbers") box.width = chosen.width;
+    svg.setAttribute("width", String(box.width * pane.scale));
+    svg.setAttribute("height", String(box.height * pane.scale));
+  }
+}
+
 /** @param {Pane} pane */
 function showDiagram(pane) {
   const number = stepIn(pane);
-  const step = pane.run.steps[number];
-  const floor = Number(within(pane, ".diagram").getAttribute("height"));
-  /** @type {(selector: string, top: number, bottom: number) => void} */
-  const stretch = (selector, top, bottom) => pane.section.querySelectorAll(selector).forEach((rect) => {
-    rect.setAttribute("y", String(top));
-    rect.setAttribute("height", String(bottom - top));
+  const [top, bottom] = pane.sheet.rows[number];
+  const floor = within(pane, ".diagram").viewBox.baseVal.height;
+  const atEnd = number === pane.run.steps.length - 1;
+  /** @type {(selector: string, from: number, to: number) => void} */
+  const stretch = (selector, from, to) => pane.section.querySelectorAll(selector).forEach((rect) => {
+    rect.setAttribute("y", String(from));
+    rect.setAttribute("height", String(to - from));
   });
-  stretch(".cursor", step.top, step.bottom);
-  stretch(".future", number === pane.run.steps.length - 1 ? floor : step.bottom, floor);
+  stretch(".shown .cursor", top, bottom);
+  stretch(".shown .future", atEnd ? floor : bottom, floor);
   pane.section.classList.toggle("active", pane === panes[active]);
   for (const arrow of pane.section.querySelectorAll(".current")) arrow.classList.remove("current");
-  for (const arrow of pane.section.querySelectorAll(`[data-message="${step.message}"]`)) arrow.classList.add("current");
+  for (const arrow of pane.section.querySelectorAll(`.arrow[data-message="${pane.run.steps[number].message}"]`)) arrow.classList.add("current");
   // A label sits somewhere along its arrow, so one of a later step may lie above the veil that covers the future.
-  for (const mark of pane.section.querySelectorAll("[data-step]")) {
-    const later = Number(mark.getAttribute("data-step")) > number && Number(mark.getAttribute("data-top")) < step.bottom;
+  for (const mark of pane.section.querySelectorAll(".shown [data-step]")) {
+    const later = Number(mark.getAttribute("data-step")) > number && Number(mark.getAttribute("data-top")) < bottom;
     mark.classList.toggle("later", later);
   }
 }
@@ -165,29 +204,32 @@ function showDiagram(pane) {
  * @param {Pane} pane
  */
 function scrollToStep(pane) {
-  const { run } = pane;
+  const { run, sheet, scale } = pane;
   const number = stepIn(pane);
   const step = run.steps[number];
   const atEnd = number === run.steps.length - 1;
-  const scroller = within(pane, ".scroller");
+  const scroller = scrollerOf(pane);
   const corner = within(pane, ".corner").getBoundingClientRect();
-  const diagram = /** @type {SVGSVGElement} */ (pane.section.querySelector("svg.diagram"));
+  const diagram = within(pane, ".diagram");
   /** @type {(nodes: number[], aside: number, top: number, bottom: number) => void} */
   const show = (nodes, aside, top, bottom) => {
     const { x, y } = diagram.getBoundingClientRect();
-    const [from, to] = [Math.min(...nodes), Math.max(...nodes)].map((node) => x - diagram.viewBox.baseVal.x + node * run.spacing);
-    reveal(scroller, new DOMRect(from - aside, y + top, to - from + 2 * aside, bottom - top), corner.width, corner.height);
+    const from = Math.min(...nodes) * sheet.spacing - diagram.viewBox.baseVal.x - aside;
+    const to = Math.max(...nodes) * sheet.spacing - diagram.viewBox.baseVal.x + aside;
+    const area = new DOMRect(x + from * scale, y + top * scale, (to - from) * scale, (bottom - top) * scale);
+    reveal(scroller, area, corner.width, corner.height);
   };
   const acting = Math.max(step.node, 0);
   const marked = atEnd && run.culprits.length > 0;
   const nodes = marked ? run.culprits : [acting, run.messages[step.message]?.from ?? acting];
   const around = scroller.clientHeight / 4;
-  const bottom = atEnd ? run.end : step.bottom;
+  const top = sheet.rows[number][0];
+  const bottom = atEnd ? sheet.end : sheet.rows[number][1];
   const besideLine = 30;
   // Each call may undo part of the one before, so the most important comes last.
-  show(nodes, Math.min(run.spacing, 180), step.top - around, bottom + (atEnd ? 10 : around));
-  show(nodes, besideLine, step.top, bottom);
-  show([nodes[0]], new Set(nodes).size > 1 ? besideLine : Math.min(run.spacing / 2, 150), step.top, bottom);
+  show(nodes, Math.min(sheet.spacing, 180), top - around, bottom + (atEnd ? 10 : around));
+  show(nodes, besideLine, top, bottom);
+  show([nodes[0]], new Set(nodes).size > 1 ? besideLine : Math.min(sheet.spacing / 2, 150), top, bottom);
 }
 
 function showPosition() {
@@ -234,6 +276,7 @@ function go(step, clicked) {
   showLinks();
   showAddress();
   for (const pane of panes) {
+    fit(pane);
     showDiagram(pane);
     if (pane !== clicked) scrollToStep(pane);
   }
@@ -249,16 +292,20 @@ const moves = {
 };
 
 /** @type {Record<string, () => number>} */
-const keys = {
-  Home: moves.first,
-  End: moves.last,
-  ArrowLeft: moves.back,
-  ArrowUp: moves.back,
-  ArrowRight: moves.next,
-  ArrowDown: moves.next,
-  PageUp: () => current - 10,
-  PageDown: () => current + 10,
-};
+const keys = { Home: moves.first, End: moves.last, ArrowLeft: moves.back, ArrowRight: moves.next };
+
+/** @type {Record<string, () => number>} These step only if the whole page is in the window. Otherwise they scroll it. */
+const verticalKeys = { ArrowUp: moves.back, ArrowDown: moves.next, PageUp: () => current - 10, PageDown: () => current + 10 };
+
+const pageScrolls = () => document.documentElement.scrollHeight > window.innerHeight + 1;
+
+const revealDiagram = () => document.querySelector("main")?.scrollIntoView({ block: "nearest" });
+
+/** @param {number} step */
+function stepTo(step) {
+  go(step);
+  revealDiagram();
+}
 
 /** @param {string} hash */
 function followAddress(hash) {
@@ -274,51 +321,67 @@ function activate(index) {
   return panes[index];
 }
 
-const resizes = new ResizeObserver((changed) => {
-  // The panel also changes size after a click on a row, and the diagram must not move then.
-  if (changed.some(({ target }) => target !== byId("nodes"))) panes.forEach(scrollToStep);
-  reveal(byId("nodes"), document.querySelector(".acting")?.getBoundingClientRect());
-});
+/** @param {Pane} pane */
+function refit(pane) {
+  fit(pane);
+  showDiagram(pane);
+  scrollToStep(pane);
+}
+
+const resizes = new ResizeObserver(() => requestAnimationFrame(() => panes.forEach(refit)));
+
+/**
+ * @param {MouseEvent} event
+ * @param {number} index Of the pane.
+ */
+function clickRow(event, index) {
+  const pane = panes[index];
+  if (event.defaultPrevented || !(event.target instanceof Element) || !event.target.closest(".diagram, .numbers")) return;
+  const y = (event.clientY - within(pane, ".diagram").getBoundingClientRect().top) / pane.scale;
+  const step = pane.sheet.rows.findIndex(([, bottom]) => y < bottom);
+  go(step < 0 ? Infinity : step, activate(index));
+}
 
 /** Reads the runs that #view holds, and listens to its parts. The caller then goes to a step. */
 function load() {
-  const sections = [...document.querySelectorAll(".pane")];
-  panes = JSON.parse(byId("runs").textContent ?? "").map((/** @type {Run} */ run, /** @type {number} */ i) => ({ run, section: sections[i] }));
+  const sections = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".pane")]);
+  /** @type {Run[]} */
+  const runs = JSON.parse(byId("runs").textContent ?? "");
+  panes = runs.map((run, i) => ({ run, section: sections[i], sheet: run.sheets[0], scale: 1 }));
   active = 0;
   beside = false;
   resizes.disconnect();
-  resizes.observe(byId("nodes"));
   panes.forEach((pane, index) => {
-    resizes.observe(within(pane, ".scroller"));
-    within(pane, ".sheet").addEventListener("click", (event) => {
-      if (event.target instanceof Element && event.target.closest(".names, .corner")) return;
-      const y = event.clientY - within(pane, ".diagram").getBoundingClientRect().top;
-      const step = pane.run.steps.findIndex(({ bottom }) => y < bottom);
-      go(step < 0 ? Infinity : step, activate(index));
-    });
+    resizes.observe(scrollerOf(pane));
+    scrollerOf(pane).addEventListener("click", (event) => clickRow(event, index));
   });
   document.getElementById("compare")?.addEventListener("click", () => {
     beside = !beside;
     active = 0;
-    go(current);
-    document.querySelector("main")?.scrollIntoView({ block: "nearest" });
+    stepTo(current);
   });
 }
 
 function start() {
-  for (const [id, move] of Object.entries(moves)) byId(id).addEventListener("click", () => go(move()));
+  for (const [id, move] of Object.entries(moves)) byId(id).addEventListener("click", () => stepTo(move()));
   slider.addEventListener("input", () => go(slider.valueAsNumber));
   document.addEventListener("keydown", (event) => {
     if (event.altKey || event.ctrlKey || event.metaKey || event.target instanceof HTMLSelectElement) return;
+    const move = keys[event.key] ?? (pageScrolls() ? undefined : verticalKeys[event.key]);
     if (event.key === "o" && beside) {
       activate(1 - active);
       go(current);
-    } else if (keys[event.key]) {
+    } else if (move) {
       event.preventDefault();
-      go(keys[event.key]());
+      stepTo(move());
     }
   });
   window.addEventListener("hashchange", (event) => followAddress(new URL(event.newURL).hash));
+  const paperWidth = 680; // in pixels, within the margins of A4 or Letter
+  window.addEventListener("beforeprint", () => panes.forEach((pane) => fit(pane, paperWidth, 0)));
+  window.addEventListener("afterprint", () => panes.forEach(refit));
   load();
+  // The cards stay for good, so that a live page can put its choices on them.
+  byId("nodes").append(...activeRun().names.map(() => element("section", "node", element("div", "state"))));
   followAddress(location.hash);
 }
