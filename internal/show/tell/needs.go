@@ -15,10 +15,10 @@ import (
 // mostAsked limits the nodes whose needs a story has, since each question copies every link.
 const mostAsked = 32
 
-// AddNeeds adds the algorithm's own account to a story of the run: its rule for entering, what the waiting nodes need
+// addNeeds adds the algorithm's own account to a story of the run: its rule for entering, what the waiting nodes need
 // at the end, and the grounds on which each culprit last entered. The account cannot change a verdict, so a model error
 // in it only adds a sentence.
-func AddNeeds(told *story.Story, p *replay.Playback) {
+func addNeeds(told *story.Story, p *replay.Playback) {
 	r := cmp.Or(p.Futile, p.Run)
 	told.Summary, told.Rule = r.System.Summary, r.System.Rule
 	told.Needs = map[int][]machine.Need{}

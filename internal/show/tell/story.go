@@ -59,7 +59,7 @@ func Explain(p *replay.Playback) *story.Story {
 		return Explain(p.Broken)
 	}
 	told := Story(p)
-	AddNeeds(told, p)
+	addNeeds(told, p)
 	if !told.Violated {
 		return told
 	}
@@ -67,8 +67,15 @@ func Explain(p *replay.Playback) *story.Story {
 	told.Blamed = nearest.Blamed
 	if nearest.Run != nil {
 		told.Other = &story.Other{Run: Story(nearest.Run), Without: nearest.Without}
-		AddNeeds(told.Other.Run, nearest.Run)
+		addNeeds(told.Other.Run, nearest.Run)
 	}
+	return told
+}
+
+// Unjudged tells a run that has no outcome yet, with the algorithm's own account of it. It has no headline.
+func Unjudged(p *replay.Playback) *story.Story {
+	told := Run(p.Run)
+	addNeeds(told, p)
 	return told
 }
 

@@ -6,7 +6,6 @@ package play
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -28,11 +27,15 @@ var errTooLong = fmt.Errorf("a played run has at most %s", words.Count(MostSteps
 
 // A Game is an algorithm in a scope, and the run with which the page opens.
 type Game struct {
-	algorithm *machine.Definition
-	opening   tracefile.Trace
-	watched   []property.Property // the opening's own comes first
+	origin  *executor.Run // before the first step
+	opening tracefile.Trace
+	watched []property.Property // the opening's own comes first
+	// refusalsOnly says that nobody asked for availability, so that it is broken only where some request is refused.
+	refusalsOnly bool
 	// Dropped says why the opening is only a part of the trace that was given, or is nil.
 	Dropped error
+	// Command starts the same game again at the same address. The page gives it when the server has stopped.
+	Command string
 }
 
 // NewGame opens with as many of the trace's steps as the algorithm takes. It watches the named properties, or if there
@@ -41,24 +44,45 @@ func NewGame(ctx context.Context, algorithm *machine.Definition, trace tracefile
 	if len(trace.Steps) > MostSteps {
 		return nil, fmt.Errorf("the trace has %s, and %w: use show --format html", words.Count(len(trace.Steps), "step"), errTooLong)
 	}
-	run, err := executor.Start(algorithm, trace.Scope, machine.OneRepeat)
+	run, err := replay.Start(algorithm, trace, machine.OneRepeat)
 	if err != nil {
 		return nil, err
 	}
-	g := &Game{algorithm: algorithm, opening: trace}
+	g := &Game{origin: run, opening: trace}
 	g.opening.Algorithm, g.opening.Scope = algorithm.Name, run.Scope
-	if g.watched, err = watch(run, trace.Property, names); err != nil {
+	g.opening.Parameters = run.System.Settings()
+	g.watched, err = watch(run, trace.Property, names)
+	if err != nil {
 		return nil, err
 	}
+	g.chooseClock()
+	g.refusalsOnly = names == nil && !slices.ContainsFunc(g.watched, func(p property.Property) bool { return p.Future && p.Name == trace.Property })
 	played, err := g.take(ctx, trace.Steps)
 	if played == nil {
 		return nil, err
 	}
-	if g.Dropped, g.opening.Steps = err, played.run.Steps(); err != nil {
+	g.Dropped, g.opening.Steps = err, played.run.Steps()
+	if g.Dropped != nil {
 		g.opening.LoopStart = 0
 	}
 	return g, nil
 }
+
+// chooseClock watches handover alone or not at all, since a run with its stopwatch is no evidence about anything else.
+// It is handover unless the opening is a trace without the stopwatch.
+func (g *Game) chooseClock() {
+	timed := func(p property.Property) bool { return p.Stopwatch }
+	at := slices.IndexFunc(g.watched, timed)
+	if at >= 0 && (g.origin.HasStopwatch() || len(g.opening.Steps) == 0) {
+		g.watched = g.watched[at : at+1]
+		g.origin.Watch(g.watched[0])
+		return
+	}
+	g.watched = slices.DeleteFunc(g.watched, timed)
+}
+
+// title names the algorithm and the scope. A page's steps mean the same to any server whose game has this title.
+func (g *Game) title() string { return g.origin.System.Label() + "; " + g.origin.Scope.String() }
 
 func watch(run *executor.Run, own string, names []string) ([]property.Property, error) {
 	all, err := property.Select(run.System.Definition, names, run.Scope)
@@ -96,9 +120,9 @@ func judge(run *executor.Run, watched []property.Property) (violations []violati
 
 // A played run goes on past a violation, unlike a replay, so that a lesser one does not hide the one that is sought.
 type played struct {
-	run, origin *executor.Run
-	onsets      []violation // each violation, at the step that begins it
-	now         []violation // those of the last step
+	run    *executor.Run
+	onsets []violation // each violation, at the step that begins it
+	now    []violation // those of the last step
 }
 
 // take takes the steps from the start. If one is not possible, it returns the run so far as well as the error.
@@ -109,11 +133,8 @@ func (g *Game) take(ctx context.Context, steps []scope.Step) (*played, error) {
 	if err := (tracefile.Trace{Scope: g.opening.Scope, Steps: steps}).Check(); err != nil {
 		return nil, err
 	}
-	run, err := executor.Start(g.algorithm, g.opening.Scope, machine.OneRepeat)
-	if err != nil {
-		return nil, err
-	}
-	p := &played{run: run, origin: run.Clone()}
+	run := g.origin.Clone()
+	p := &played{run: run}
 	p.note(judge(run, g.watched))
 	for i, step := range steps {
 		if ctx.Err() != nil {
@@ -142,99 +163,84 @@ func (g *Game) lasso(ctx context.Context, p *played) (*replay.Playback, error) {
 	if g.opening.LoopStart == 0 || !slices.Equal(p.run.Steps(), g.opening.Steps) {
 		return nil, nil
 	}
-	return replay.Play(ctx, g.algorithm, g.opening)
+	return replay.Play(ctx, g.origin.System.Definition, g.opening)
 }
 
-// tell tells the run, with a remark on each step that breaks a property.
-func (g *Game) tell(ctx context.Context, p *played) (*story.Story, error) {
+// wayInBytes limits the search for each client's way in, which follows every step.
+const wayInBytes = 4 << 20
+
+// judgeFuture judges availability. That takes a search, so it is done only at the end of the run.
+func (g *Game) judgeFuture(ctx context.Context, p *played) {
+	at := slices.IndexFunc(g.watched, func(watched property.Property) bool { return watched.Future })
+	if at < 0 || p.run.Failure != nil || g.refusalsOnly && p.now != nil {
+		return
+	}
+	judged := p.run.JudgeAvailability(ctx, wayInBytes)
+	if judged.Found == nil || g.refusalsOnly && !refuses(judged.Futile) {
+		return
+	}
+	judged.Found.Why = judged.Found.Why[:1] // The rest tells of an attempt, which the player can make.
+	p.now = slices.Insert(p.now, min(at, len(p.now)), violation{p.run.Len(), g.watched[at], judged.Found})
+}
+
+func refuses(run *executor.Run) bool {
+	return slices.ContainsFunc(run.Records(), func(e *executor.Record) bool { return e.Refusals > 0 })
+}
+
+// playback gives the run with what is wrong at its end, if anything is.
+func (g *Game) playback(ctx context.Context, p *played) (*replay.Playback, error) {
 	lasso, err := g.lasso(ctx, p)
+	if err != nil || lasso != nil && lasso.Outcome == replay.Reproduced {
+		return lasso, err
+	}
+	g.judgeFuture(ctx, p)
+	playback := &replay.Playback{Run: p.run, Origin: g.origin}
+	switch {
+	case p.run.Failure != nil:
+		playback.Outcome, playback.Reason = replay.Failed, p.run.Failure.Reason
+		playback.Property.Name = property.ModelError
+	case p.now != nil:
+		playback.Outcome = replay.Reproduced
+		playback.Property, playback.Found = p.now[0].property, p.now[0].found
+	}
+	return playback, nil
+}
+
+// latest returns the last violation to begin. Of several that began in one step it is the first, as the page said then.
+func (p *played) latest() violation {
+	step := p.onsets[len(p.onsets)-1].step
+	return p.onsets[slices.IndexFunc(p.onsets, func(v violation) bool { return v.step == step })]
+}
+
+// tell tells the run, with a remark on each step that breaks a property. It also gives the run as a trace of what is
+// wrong with it at the end, or else of the last thing that was.
+func (g *Game) tell(ctx context.Context, p *played) (*story.Story, tracefile.Trace, error) {
+	playback, err := g.playback(ctx, p)
 	if err != nil {
-		return nil, err
+		return nil, tracefile.Trace{}, err
 	}
 	var told *story.Story
 	switch {
-	case lasso != nil && lasso.Outcome == replay.Reproduced:
-		return tell.Explain(lasso), nil
-	case p.run.Failure != nil:
-		told = tell.Explain(&replay.Playback{Run: p.run, Origin: p.origin, Outcome: replay.Failed, Reason: p.run.Failure.Reason})
-	case p.now != nil:
-		told = tell.Explain(&replay.Playback{Run: p.run, Origin: p.origin, Outcome: replay.Reproduced, Property: p.now[0].property, Found: p.now[0].found})
+	case playback.Outcome != "":
+		told = tell.Explain(playback)
+	case p.onsets != nil:
+		latest := p.latest()
+		playback.Property = latest.property
+		told = tell.Unjudged(playback)
+		told.Headline = fmt.Sprintf("Step %d broke %s, and the run goes on.", latest.step, latest.property.Name)
+		told.Why = []string{fmt.Sprintf("To read why, undo the steps after step %d. A saved trace shows that violation.", latest.step)}
 	default:
-		told = tell.Run(p.run)
+		told = tell.Unjudged(playback)
 		told.Headline = "No property is broken so far."
 		told.Why = []string{"You are the network: choose each step. Watching " + words.List(property.Names(g.watched)) + "."}
-		if p.onsets != nil {
-			latest := p.onsets[len(p.onsets)-1]
-			told.Headline, told.Why = fmt.Sprintf("Step %d broke %s, and the run goes on.", latest.step, latest.property.Name), latest.found.Why
-		}
-		tell.AddNeeds(told, &replay.Playback{Run: p.run, Origin: p.origin})
 	}
 	broken := map[int][]string{}
 	for _, v := range p.onsets {
-		if broken[v.step] = append(broken[v.step], v.property.Name); v.step > 0 {
+		broken[v.step] = append(broken[v.step], v.property.Name)
+		if v.step > 0 {
 			told.Steps[v.step-1].Remark = "breaks " + words.List(broken[v.step])
 		}
 	}
-	return told, nil
-}
-
-// trace gives the run as a trace of what is wrong with it at the end, or else of the last thing that was.
-func (g *Game) trace(ctx context.Context, p *played) (tracefile.Trace, error) {
-	lasso, err := g.lasso(ctx, p)
-	if err != nil {
-		return tracefile.Trace{}, err
-	}
-	playback := &replay.Playback{Run: p.run}
-	switch {
-	case lasso != nil && lasso.Outcome == replay.Reproduced:
-		playback = lasso
-	case p.run.Failure != nil:
-		playback.Property.Name = property.ModelError
-	case p.now != nil:
-		playback.Property = p.now[0].property
-	case p.onsets != nil:
-		playback.Property = p.onsets[len(p.onsets)-1].property
-	}
 	trace, _ := tell.Trace(playback)
-	return trace, nil
-}
-
-// A choice is a step that may come next.
-type choice struct {
-	Step  scope.Step `json:"step"`
-	Text  string     `json:"text"`
-	Fault bool       `json:"fault,omitempty"`
-	// Aside says what the step overtakes, or why it cannot be taken.
-	Aside string `json:"aside,omitempty"`
-	Cut   bool   `json:"cut,omitempty"`
-}
-
-// choices lists the possible steps, in the order of [executor.Run.Possible].
-func choices(ctx context.Context, run *executor.Run) ([]choice, error) {
-	told := tell.Run(run)
-	sent := map[[2]int][]int{} // the indices of each link's messages, by ordinal
-	for i, m := range told.Messages {
-		sent[[2]int{m.From, m.To}] = append(sent[[2]int{m.From, m.To}], i)
-	}
-	all := []choice{}
-	for _, step := range run.Possible() {
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		about, shown := scope.About(step.Kind), tell.StepOf(step)
-		if about.Message {
-			onLink := sent[[2]int{step.From, step.Node}]
-			shown.Message = onLink[step.Send-1]
-			shown.Overtook = slices.DeleteFunc(slices.Clone(onLink[:step.Send-1]), func(i int) bool { return told.Messages[i].GoneAt >= 0 })
-			shown.Passed = len(shown.Overtook)
-		}
-		c := choice{Step: step, Text: words.Printable(told.Cause(shown)), Fault: about.Fault}
-		if err := run.Clone().Take(step); errors.Is(err, executor.ErrCut) {
-			c.Cut, c.Aside = true, executor.ErrCut.Error()
-		} else if shown.Passed > 0 && step.Kind != scope.Lose {
-			c.Aside = words.Printable("overtakes " + told.Overtaken(shown))
-		}
-		all = append(all, c)
-	}
-	return all, nil
+	return told, trace, nil
 }

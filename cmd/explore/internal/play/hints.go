@@ -28,27 +28,24 @@ type hint struct {
 	Text    string  `json:"text"`
 }
 
-// A vertex is a state in the search for hints, or a step that breaks a property.
+// A vertex is a state in the search for hints, or a way in which a step can go wrong.
 type vertex struct {
-	from    []int32 // the vertices that have a step to this one
-	broken  string  // what such a step does, as in "break mutex"; empty for a state
-	waits   bool    // some request waits here
-	cut     bool    // a bound rules out a step from here
-	visited bool    // every step from here has been tried
+	from   []int32 // the vertices that have a step to this one
+	state  int     // its number in the search, or -1
+	broken string  // what such a step does, as in "break mutex"; empty for a state
+	depth  int     // of a state: the steps to it
+	waits  bool    // some request waits here
+	cut    bool    // a bound rules out a step from here
 }
 
-// A search goes breadth first through the states that follow a run.
+// A search keeps the graph of the states that follow a run.
 type search struct {
+	executor.Search
 	watched  []property.Property
 	vertices []vertex
-	numbers  map[string]int32
-	queue    []queued
-	bytes    int // a rough count of the memory in use
-}
-
-type queued struct {
-	run    *executor.Run
-	vertex int32
+	ofState  []int32 // the vertex of each state
+	ofBreach map[string]int32
+	refuses  bool // some run refuses a request
 }
 
 // mostBytes limits the memory of one search. The context limits its time.
@@ -56,70 +53,72 @@ const mostBytes = 128 << 20
 
 // hints gives a hint for each of the run's possible steps, in their order, and counts the states searched.
 func hints(ctx context.Context, run *executor.Run, watched []property.Property, bytes int) (all []hint, states int) {
-	s := &search{watched: watched, numbers: map[string]int32{}}
-	var firsts []int32 // -1 where the step is cut, or the limit came first
+	s := &search{watched: watched, ofBreach: map[string]int32{}, refuses: refuses(run)}
+	s.Search = executor.Search{Key: s.key, MostBytes: bytes}
+	var firsts []int32 // -1 where the step is cut, or the time ran out first
 	for _, step := range run.Possible() {
 		first := int32(-1)
-		if next := run.Clone(); ctx.Err() == nil && s.bytes < bytes && !errors.Is(next.Take(step), executor.ErrCut) {
-			first = s.add(next)
+		if ctx.Err() == nil {
+			next := run.Clone()
+			first = s.add(next, next.Take(step))
 		}
 		firsts = append(firsts, first)
 	}
-	// Every run of up to this many steps has been tried, so a violation that near is the nearest.
-	reach := math.MaxInt32 - 1
-	for ; len(s.queue) > 0; s.queue = s.queue[1:] {
-		next := s.queue[0]
-		if s.queue[0].run = nil; !s.expand(ctx, next, bytes) {
-			reach = next.run.Len() - run.Len()
-			break
+	for e := range s.Edges(ctx) {
+		from := s.ofState[e.Number]
+		to := s.add(e.To, e.Err)
+		if to < 0 {
+			s.vertices[from].cut = true
+		} else {
+			s.vertices[to].from = append(s.vertices[to].from, from)
 		}
 	}
-	return s.read(firsts, reach), len(s.numbers)
+	// Every run of up to this many steps has been tried, so a violation that near is the nearest.
+	reach := math.MaxInt32 - 1
+	if !s.Complete() {
+		reach = s.vertices[s.ofState[s.Expanded()]].depth - run.Len()
+	}
+	return s.read(firsts, reach), s.Len()
 }
 
-// add judges the last step of a run, and returns the vertex that it leads to. The step is judged before its state is
-// looked up, since some properties are broken by a step and not by a state.
-func (s *search) add(run *executor.Run) int32 {
-	number := int32(len(s.vertices))
-	s.bytes += 96
-	if violations := judge(run, s.watched); run.Failure != nil {
-		s.vertices = append(s.vertices, vertex{broken: "meet a model error", visited: true})
-		return number
-	} else if violations != nil {
-		s.vertices = append(s.vertices, vertex{broken: "break " + violations[0].property.Name, visited: true})
-		return number
-	}
-	// Two runs in one state may still differ in what a property remembers of their past.
+// key keeps apart two runs in one state that differ in what a property remembers of their past.
+func (s *search) key(run *executor.Run) string {
 	key := run.StateKey()
 	for _, p := range s.watched {
 		history := run.HistoryKey(p)
 		key += fmt.Sprint(history, "/", len(history), ";")
 	}
-	if old, seen := s.numbers[key]; seen {
-		return old
-	}
-	s.numbers[key], s.queue = number, append(s.queue, queued{run, number})
-	s.vertices = append(s.vertices, vertex{waits: slices.ContainsFunc(run.Nodes, func(n executor.Node) bool { return n.Waiting > 0 })})
-	s.bytes += 1024 + 2*len(key) + (256+4*len(run.Nodes))*len(run.Nodes)
-	return number
+	return key
 }
 
-// expand tries every step from a state, and reports whether the limits let it finish.
-func (s *search) expand(ctx context.Context, from queued, bytes int) bool {
-	for _, step := range from.run.Possible() {
-		if ctx.Err() != nil || s.bytes >= bytes {
-			return false
-		}
-		next := from.run.Clone()
-		if errors.Is(next.Take(step), executor.ErrCut) {
-			s.vertices[from.vertex].cut = true
-			continue
-		}
-		to := s.add(next)
-		s.vertices[to].from = append(s.vertices[to].from, from.vertex)
+// add judges the step that a run has just tried, and returns the vertex that it leads to, or -1 if it was cut. The step
+// is judged before its state is looked up, since some properties are broken by a step and not by a state.
+func (s *search) add(run *executor.Run, tried error) int32 {
+	if errors.Is(tried, executor.ErrCut) {
+		return -1
 	}
-	s.vertices[from.vertex].visited = true
-	return true
+	violations := judge(run, s.watched)
+	if run.Failure != nil {
+		return s.breach("meet a model error")
+	}
+	if violations != nil {
+		return s.breach("break " + violations[0].property.Name)
+	}
+	s.refuses = s.refuses || run.Last.Refusals > 0
+	state, fresh := s.Add(run)
+	if fresh {
+		s.ofState = append(s.ofState, int32(len(s.vertices)))
+		s.vertices = append(s.vertices, vertex{state: state, depth: run.Len(), waits: run.WaitingNodes() != nil})
+	}
+	return s.ofState[state]
+}
+
+func (s *search) breach(what string) int32 {
+	if _, known := s.ofBreach[what]; !known {
+		s.ofBreach[what] = int32(len(s.vertices))
+		s.vertices = append(s.vertices, vertex{state: -1, broken: what})
+	}
+	return s.ofBreach[what]
 }
 
 // A way leads from a vertex to the nearest of some targets.
@@ -134,13 +133,15 @@ func (s *search) waysTo(fits func(int) bool) []way {
 	var queue []int32
 	for v := range s.vertices {
 		if fits(v) {
-			ways[v], queue = way{1, int32(v)}, append(queue, int32(v))
+			ways[v] = way{1, int32(v)}
+			queue = append(queue, int32(v))
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, from := range s.vertices[queue[0]].from {
 			if ways[from].steps == 0 {
-				ways[from], queue = way{ways[queue[0]].steps + 1, ways[queue[0]].target}, append(queue, from)
+				ways[from] = way{ways[queue[0]].steps + 1, ways[queue[0]].target}
+				queue = append(queue, from)
 			}
 		}
 	}
@@ -152,7 +153,8 @@ func (s *search) waysTo(fits func(int) bool) []way {
 func (s *search) endlessWaits() []bool {
 	onward, endless := make([]int, len(s.vertices)), make([]bool, len(s.vertices))
 	for v, to := range s.vertices {
-		if endless[v] = to.waits; to.waits {
+		endless[v] = to.waits
+		if to.waits {
 			for _, from := range to.from {
 				onward[from]++
 			}
@@ -161,7 +163,8 @@ func (s *search) endlessWaits() []bool {
 	var queue []int32
 	peel := func(v int32) {
 		if endless[v] && onward[v] == 0 {
-			endless[v], queue = false, append(queue, v)
+			endless[v] = false
+			queue = append(queue, v)
 		}
 	}
 	for v := range s.vertices {
@@ -179,9 +182,10 @@ func (s *search) endlessWaits() []bool {
 // read turns the graph into a hint for each first vertex. A choice is safe only if nothing that follows it is in doubt.
 func (s *search) read(firsts []int32, reach int) []hint {
 	lassos := slices.ContainsFunc(s.watched, func(p property.Property) bool { return p.Lassos })
+	future := slices.ContainsFunc(s.watched, func(p property.Property) bool { return p.Future })
 	endless := s.endlessWaits()
 	broken := s.waysTo(func(v int) bool { return s.vertices[v].broken != "" })
-	unvisited := s.waysTo(func(v int) bool { return !s.vertices[v].visited })
+	unvisited := s.waysTo(func(v int) bool { return s.vertices[v].state >= s.Expanded() })
 	cut := s.waysTo(func(v int) bool { return s.vertices[v].cut })
 	starving := s.waysTo(func(v int) bool { return lassos && endless[v] })
 	all := make([]hint, len(firsts))
@@ -201,6 +205,8 @@ func (s *search) read(firsts []int32, reach int) []hint {
 			all[i] = hint{unknown, 0, "could not tell: none within the bounds, but a bound cuts some runs short"}
 		case starving[v].steps > 0:
 			all[i] = hint{unknown, 0, "could not tell: no finite run breaks anything, but an endless one might starve a request"}
+		case future && (s.refuses || len(s.watched) == 1):
+			all[i] = hint{unknown, 0, "could not tell: hints cannot judge availability, and nothing else can break"}
 		default:
 			all[i] = hint{safe, 0, "cannot lead to a violation"}
 			if len(s.watched) == 1 {

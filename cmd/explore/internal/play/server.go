@@ -20,6 +20,8 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/show/draw"
+	"github.com/turnstile-mc/turnstile/internal/show/frame"
+	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
 var (
@@ -27,8 +29,12 @@ var (
 	panelHTML string
 	//go:embed assets/play.css
 	playCSS string
+	//go:embed assets/keep.js
+	keepJS string
 	//go:embed assets/play.js
 	playJS string
+
+	panel = frame.Template(panelHTML)
 )
 
 // The limits on one request.
@@ -61,7 +67,6 @@ func (g *Game) Handler() http.Handler {
 	mux.Handle("GET /{$}", working.serve("text/html", g.page))
 	mux.Handle("POST /view", working.serve("application/json", g.call(g.view)))
 	mux.Handle("POST /choices", working.serve("application/json", g.call(g.choices)))
-	mux.Handle("POST /trace", working.serve("application/json", g.call(g.file)))
 	mux.Handle("POST /hints", searching.serve("application/json", g.call(g.hints)))
 	return http.MaxBytesHandler(ownPageOnly(mux), mostBodyBytes)
 }
@@ -107,7 +112,11 @@ func (t turn) serve(contentType string, respond responder) http.Handler {
 		}
 		var answer bytes.Buffer
 		if err := respond(ctx, &answer, body); err != nil {
-			http.Error(w, words.Printable(err.Error()), http.StatusBadRequest)
+			status := http.StatusBadRequest
+			if errors.Is(err, errOtherGame) {
+				status = http.StatusConflict
+			}
+			http.Error(w, words.Printable(err.Error()), status)
 			return
 		}
 		w.Header().Set("Content-Type", contentType+"; charset=utf-8")
@@ -115,13 +124,19 @@ func (t turn) serve(contentType string, respond responder) http.Handler {
 	})
 }
 
+// errOtherGame answers a tab that outlived its server, whose steps would mean something else here.
+var errOtherGame = errors.New("it now plays another game")
+
 // call makes a responder of a function of the run that the request's body holds.
 func (g *Game) call(answer func(ctx context.Context, p *played, sought string) (any, error)) responder {
 	return func(ctx context.Context, w io.Writer, body []byte) error {
 		var steps []scope.Step
-		var sought string
-		if err := scope.DecodeObject(body, map[string]any{"steps": &steps, "property": &sought}); err != nil {
+		var sought, game string
+		if err := scope.DecodeObject(body, map[string]any{"steps": &steps, "property": &sought, "game": &game}); err != nil {
 			return fmt.Errorf("the request is not a run: %w", err)
+		}
+		if game != "" && game != g.title() {
+			return fmt.Errorf("%w (%s)", errOtherGame, g.title())
 		}
 		p, err := g.take(ctx, steps)
 		if err != nil {
@@ -140,46 +155,57 @@ func (g *Game) page(ctx context.Context, w io.Writer, _ []byte) error {
 	if err != nil {
 		return err
 	}
-	told, err := g.tell(ctx, p)
+	told, file, err := g.tellAndFile(ctx, p)
 	if err != nil {
 		return err
 	}
-	var sought []string // No single run breaks a state to reach.
+	var sought []string // No single run breaks a state to reach, and hints cannot judge availability.
 	for _, watched := range g.watched {
-		if watched.Kind != property.Reachable {
+		if watched.Kind != property.Reachable && !watched.Future {
 			sought = append(sought, watched.Name)
 		}
 	}
-	var panel strings.Builder
-	parts := template.Must(template.New("panel").Funcs(template.FuncMap{"printable": words.Printable}).Parse(panelHTML))
-	if err := parts.Execute(&panel, map[string]any{"Opening": g.opening, "Sought": sought}); err != nil {
+	opening := struct {
+		Game    string       `json:"game"`
+		Command string       `json:"command"`
+		Steps   []scope.Step `json:"steps"`
+		File    download     `json:"file"`
+	}{g.title(), g.Command, g.opening.Steps, file}
+	var markup strings.Builder
+	if err := panel().Execute(&markup, map[string]any{"Opening": opening, "Property": g.opening.Property, "Sought": sought}); err != nil {
 		return err
 	}
-	return draw.LivePage(w, told, draw.Live{Panel: template.HTML(panel.String()), Style: playCSS, Script: playJS})
+	return draw.LivePage(w, told, draw.Live{Panel: template.HTML(markup.String()), Style: playCSS, Script: keepJS + playJS})
+}
+
+// A download is a trace file for the browser to save. The server writes no file.
+type download struct {
+	Name    string `json:"name"`
+	Content string `json:"content"`
+}
+
+// tellAndFile gives the file with each telling of the run, so that the page can save it after the server has stopped.
+func (g *Game) tellAndFile(ctx context.Context, p *played) (*story.Story, download, error) {
+	told, trace, err := g.tell(ctx, p)
+	if err != nil {
+		return nil, download{}, err
+	}
+	content, err := json.MarshalIndent(trace, "", "  ")
+	return told, download{"played-" + trace.Name() + ".json", string(content) + "\n"}, err
 }
 
 func (g *Game) view(ctx context.Context, p *played, _ string) (any, error) {
-	told, err := g.tell(ctx, p)
+	told, file, err := g.tellAndFile(ctx, p)
 	if err != nil {
 		return nil, err
 	}
 	var view strings.Builder
 	err = draw.View(&view, told)
-	return view.String(), err
+	return map[string]any{"view": view.String(), "file": file}, err
 }
 
 func (g *Game) choices(ctx context.Context, p *played, _ string) (any, error) {
-	return choices(ctx, p.run)
-}
-
-// file gives a trace file for the browser to save. The server writes no file.
-func (g *Game) file(ctx context.Context, p *played, _ string) (any, error) {
-	trace, err := g.trace(ctx, p)
-	if err != nil {
-		return nil, err
-	}
-	content, err := json.MarshalIndent(trace, "", "  ")
-	return map[string]string{"name": "played-" + trace.Name() + ".json", "content": string(content) + "\n"}, err
+	return offerAfter(ctx, p.run)
 }
 
 func (g *Game) hints(ctx context.Context, p *played, sought string) (any, error) {

@@ -94,7 +94,8 @@ func TestOnlyTheServersOwnPageIsAnswered(t *testing.T) {
 func TestABadRequestIsRefusedWithItsCause(t *testing.T) {
 	address := serve(t, sample(t, "lamport-mutex"))
 	for _, c := range []struct{ path, body, want string }{
-		{"trace", `{"path": "run.json"}`, "path"},
+		{"view", `{"game": "central; 2 nodes"}`, "it now plays another game (lamport; 2 nodes"},
+		{"view", `{"path": "run.json"}`, "path"},
 		{"view", `[`, "the request is not a run"},
 		{"view", `{"steps": [{"kind": "exit", "node": 0}]}`, "step 1 (exit at node 0) is not possible"},
 		{"view", `{"steps": [{"kind": "request", "node": 7}]}`, "names a node outside"},
@@ -112,11 +113,11 @@ func TestABadRequestIsRefusedWithItsCause(t *testing.T) {
 func TestASavedRunReplaysToTheSameViolation(t *testing.T) {
 	for _, name := range []string{"lamport-mutex", "lamport-deadlock", "election-starvation", "singhal-fifo-fairness"} {
 		g := sample(t, name)
-		_, answer := ask(t, serve(t, g)+"trace", runOf(t, g.opening.Steps))
-		var file struct{ Content string }
-		must(t, json.Unmarshal([]byte(answer), &file))
+		_, answer := ask(t, serve(t, g)+"view", runOf(t, g.opening.Steps))
+		var view struct{ File download }
+		must(t, json.Unmarshal([]byte(answer), &view))
 		var trace schedules.Trace
-		must(t, json.Unmarshal([]byte(file.Content), &trace))
+		must(t, json.Unmarshal([]byte(view.File.Content), &trace))
 		toy.WantEqual(t, "property", g.opening.Property, trace.Property)
 		toy.WantEqual(t, "loop", g.opening.LoopStart, trace.LoopStart)
 		toy.WantEqual(t, "outcome", schedules.Reproduced, toy.Replay(t, toy.BuiltIn(t, trace.Algorithm), trace).Outcome)
@@ -127,7 +128,7 @@ func TestARunGoesOnPastAViolation(t *testing.T) {
 	g := sample(t, "lamport-mutex")
 	p, err := g.take(t.Context(), append(g.opening.Steps, scope.Step{Kind: scope.Exit}))
 	must(t, err)
-	told, err := g.tell(t.Context(), p)
+	told, _, err := g.tell(t.Context(), p)
 	must(t, err)
 	toy.WantEqual(t, "headline", "Step 6 broke mutex, and the run goes on.", told.Headline)
 	toy.WantText(t, told.Steps[5].Remark, "breaks mutex")
