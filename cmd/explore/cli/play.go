@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pkg/browser"
@@ -22,7 +24,7 @@ import (
 )
 
 const playHelp = `Play opens a page on which you are the network: choose each request, delivery, fault and tick, undo,
-and save the run as a trace. Given a trace, it opens with that run, and you can branch off at any step.
+redo, and save the run as a trace. Given a trace, it opens with that run, and you can branch off at any step.
 
 The page is served on the loopback address alone, until Ctrl-C.`
 
@@ -60,7 +62,8 @@ func (a *app) playCommand() *cobra.Command {
 			return fmt.Errorf("%w: give another --port, or leave it out to get a free one", err)
 		}
 		address := "http://" + listener.Addr().String() + "/"
-		a.stdout.Say(term.Plain, "Playing %s at %s", algorithm.Name(), address)
+		game.Command = a.playAgain(listener.Addr(), port != 0, *noOpen)
+		a.stdout.Say(term.Plain, "Playing %s at %s", game.Name(), address)
 		a.stdout.Say(term.Plain, "Press Ctrl-C to stop.")
 		if !*noOpen {
 			go a.openBrowser(address) // Some openers do not return until the browser closes.
@@ -68,6 +71,24 @@ func (a *app) playCommand() *cobra.Command {
 		return game.Serve(command.Context(), listener)
 	}
 	return command
+}
+
+// playAgain gives this command line as it would serve the page that is already open: at its port, with no new tab.
+func (a *app) playAgain(address net.Addr, hasPort, hasNoOpen bool) string {
+	var added []string
+	if !hasPort {
+		_, port, _ := net.SplitHostPort(address.String())
+		added = append(added, "--port", port)
+	}
+	if !hasNoOpen {
+		added = append(added, "--no-open")
+	}
+	args := os.Args[1:]
+	end := slices.Index(args, "--")
+	if end < 0 {
+		end = len(args)
+	}
+	return a.self.Command(slices.Concat(args[:end], added, args[end:])...)
 }
 
 // opening reads play's argument, which is an algorithm if there is one of that name, and otherwise a trace file.
@@ -85,7 +106,9 @@ func (a *app) opening(command *cobra.Command, arg, other string, within scope.Sc
 // openingOfTrace lets the scope's flags change the trace's scope, so that a run can go on with more requests or faults.
 func (a *app) openingOfTrace(command *cobra.Command, path, other string, within scope.Scope) (model.Algorithm, tracefile.Trace, error) {
 	algorithm, read, err := a.openTrace(path, other)
-	trace := tracefile.Trace{Scope: scope.Scope(read.Scope), Property: read.Property, LoopStart: read.LoopStart}
+	trace := tracefile.Trace{
+		Algorithm: read.Algorithm, Parameters: read.Parameters, Scope: scope.Scope(read.Scope), Property: read.Property, LoopStart: read.LoopStart,
+	}
 	for _, step := range read.Steps {
 		trace.Steps = append(trace.Steps, scope.Step(step))
 	}

@@ -13,13 +13,14 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 	"github.com/turnstile-mc/turnstile/internal/show/tell"
+	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 )
 
 // written reads steps such as "request 0, deliver 0 1, timeout 0 expiry, crash 1 unsent, tick". A step that names a link
 // is about its oldest message, or with "newest" after it, its newest.
 func written(t *testing.T, algorithm string, within scope.Scope, property, steps string) *story.Story {
 	t.Helper()
-	definition := machine.Of(builtIn(t, algorithm))
+	definition := machine.Of(toy.BuiltIn(t, algorithm))
 	run, err := executor.Start(definition, within, machine.NoRepeat)
 	must(t, err)
 	watched, err := run.Property(property)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"unicode"
 
+	"github.com/turnstile-mc/turnstile/internal/testkit/samples"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -23,16 +24,16 @@ var everyRole = []string{"algorithm", "action", "invariant", "complaint", "messa
 
 // The page is tested in a browser.
 func TestAnAuthorsTextStaysText(t *testing.T) {
-	run := awkwardRun()
-	containsAll(t, run.show(t, schedules.Text), awkwardShown, everyRole...)
-	containsAll(t, strings.Join(run.picture(t).texts(), "\n"), awkwardShown, everyRole...)
+	run := sample(samples.AwkwardRun())
+	containsAll(t, run.show(t, schedules.Text), samples.AwkwardShown, everyRole...)
+	containsAll(t, strings.Join(run.picture(t).texts(), "\n"), samples.AwkwardShown, everyRole...)
 
 	file := run.itf(t)
-	equal(t, "source", file.Meta.Source, "algorithm "+awkward)
-	equal(t, "property", file.Meta.Property, "invariant "+awkward)
-	containsAll(t, file.history(t, "nodes")[4], awkward, "Note备注: variable")
-	containsAll(t, file.history(t, "links")[0], awkward, "message", "self")
-	containsAll(t, file.States[4]["#meta"].(map[string]any)["step"].(string), awkward, "action")
+	equal(t, "source", file.Meta.Source, "algorithm "+samples.Awkward)
+	equal(t, "property", file.Meta.Property, "invariant "+samples.Awkward)
+	containsAll(t, file.history(t, "nodes")[4], samples.Awkward, "Note备注: variable")
+	containsAll(t, file.history(t, "links")[0], samples.Awkward, "message", "self")
+	containsAll(t, file.States[4]["#meta"].(map[string]any)["step"].(string), samples.Awkward, "action")
 
 	for _, format := range []schedules.Format{schedules.Text, schedules.SVG, schedules.HTML, schedules.ITF} {
 		if strings.ContainsFunc(run.show(t, format), func(r rune) bool { return unicode.IsControl(r) && r != '\n' }) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/turnstile-mc/turnstile/internal/testkit/samples"
+	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -14,17 +16,17 @@ import (
 func backlog(algorithm model.Algorithm, messages int) sample {
 	trace := schedules.Trace{Scope: schedules.Scope{PerNode: []int{messages, 0}, Pipeline: messages, Network: schedules.Reorder}}
 	for range messages {
-		trace.Steps = append(trace.Steps, request(0))
+		trace.Steps = append(trace.Steps, toy.Ask(0))
 	}
 	for send := messages; send > 0; send-- {
-		trace.Steps = append(trace.Steps, deliver(0, 1, send))
+		trace.Steps = append(trace.Steps, toy.Deliver(0, 1, send))
 	}
 	return sample{algorithm, trace}
 }
 
 // hoarder keeps all that it has sent and received, and sends all that it keeps, so its variables and messages both grow.
 func hoarder() model.Algorithm {
-	spec := tiny[string, string]()
+	spec := samples.Tiny[string, string]()
 	spec.Pipelines = true
 	spec.Request = func(_ model.Node, s string) (_ string, out model.Effects[string]) {
 		s += strings.Repeat("item ", 8)
@@ -39,7 +41,7 @@ func hoarder() model.Algorithm {
 
 // counter's variables and messages do not grow. It enters on every request, if it is not inside.
 func counter() model.Algorithm {
-	spec := tiny[int, int]()
+	spec := samples.Tiny[int, int]()
 	spec.Pipelines = true
 	spec.Request = func(_ model.Node, s int) (_ int, out model.Effects[int]) {
 		out.Send(1, s)
@@ -63,12 +65,12 @@ func linear(t *testing.T, what string, measure func(size int) int) {
 }
 
 func TestSizeGrowsLinearlyWithTheSteps(t *testing.T) {
-	for _, algorithm := range []model.Algorithm{builtIn(t, "lamport"), hoarder()} {
+	for _, algorithm := range []model.Algorithm{toy.BuiltIn(t, "lamport"), hoarder()} {
 		for _, format := range []schedules.Format{schedules.Text, schedules.HTML, schedules.SVG} {
 			linear(t, algorithm.Name()+" as "+string(format), func(size int) int { return len(backlog(algorithm, size).show(t, format)) })
 		}
 		linear(t, algorithm.Name()+" as a trace file", func(size int) int {
-			replayed, err := schedules.Replay(algorithm, backlog(algorithm, size).trace)
+			replayed, err := schedules.Replay(algorithm, backlog(algorithm, size).Trace)
 			must(t, err)
 			file, err := json.Marshal(replayed.Trace)
 			must(t, err)
@@ -81,7 +83,7 @@ func TestSizeGrowsLinearlyWithTheSteps(t *testing.T) {
 func TestALongRunOfSmallStatesIsLinearInEveryFormat(t *testing.T) {
 	for _, format := range []schedules.Format{schedules.Text, schedules.HTML, schedules.SVG, schedules.ITF, schedules.Porcupine} {
 		linear(t, string(format), func(size int) int {
-			return len(walk(t, builtIn(t, "lamport"), schedules.Scope{Requests: schedules.Unbounded}, 1, 2*size).show(t, format))
+			return len(sample(samples.Walk(t, toy.BuiltIn(t, "lamport"), schedules.Scope{Requests: schedules.Unbounded}, 1, 2*size)).show(t, format))
 		})
 	}
 }
@@ -92,14 +94,14 @@ func TestWorkGrowsLinearlyWithTheSteps(t *testing.T) {
 		linear(t, "allocations for "+string(format), func(size int) int {
 			run := backlog(counter(), size)
 			return int(testing.AllocsPerRun(1, func() {
-				must(t, schedules.Show(io.Discard, run.algorithm, run.trace, schedules.ShowOptions{Format: format, Verbose: true}))
+				must(t, schedules.Show(io.Discard, run.Algorithm, run.Trace, schedules.ShowOptions{Format: format, Verbose: true}))
 			}))
 		})
 	}
 }
 
 func TestALongValueIsShownWhereItChanges(t *testing.T) {
-	text := backlog(builtIn(t, "lamport"), 100).show(t, schedules.Text)
+	text := backlog(toy.BuiltIn(t, "lamport"), 100).show(t, schedules.Text)
 	for _, want := range []string{
 		"(99, 0)] -> …", "(99, 0), (100, 0)]\n",
 		"REQUEST(100) overtakes 96 older messages, REQUEST(97) (sent in step 97), REQUEST(98) (sent in step 98) and REQUEST(99) (sent in step 99)\n",

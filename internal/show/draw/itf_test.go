@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/turnstile-mc/turnstile/internal/testkit/samples"
+	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -107,12 +109,12 @@ func (f itfFile) history(t *testing.T, variable string) (values []string) {
 }
 
 func TestITFIsWellFormedAndOfOneShape(t *testing.T) {
-	for name, run := range samples(t) {
+	for name, run := range gallerySamples(t) {
 		t.Run(name, func(t *testing.T) {
 			file := run.itf(t)
-			equal(t, "states", len(file.States), len(run.trace.Steps)+1)
+			equal(t, "states", len(file.States), len(run.Trace.Steps)+1)
 			equal(t, "typed variables", slices.Sorted(maps.Keys(file.Meta.VarTypes)), file.Vars)
-			equal(t, "has a loop", file.Loop != nil, run.trace.LoopStart > 0)
+			equal(t, "has a loop", file.Loop != nil, run.Trace.LoopStart > 0)
 			for i, state := range file.States {
 				equal(t, "a state's keys", slices.Sorted(maps.Keys(state)), append([]string{"#meta"}, file.Vars...))
 				equal(t, "index", state["#meta"].(map[string]any)["index"], any(float64(i)))
@@ -125,7 +127,7 @@ func TestITFIsWellFormedAndOfOneShape(t *testing.T) {
 }
 
 func TestITFFollowsTheRun(t *testing.T) {
-	file := deadlock(t).itf(t)
+	file := sample(samples.Deadlock(t)).itf(t)
 	equal(t, "links", file.history(t, "links"), []string{
 		"()", "(<<0, 1>> -> [REQUEST(1)])", "(<<0, 1>> -> [REQUEST(1), REQUEST(2)])",
 		"(<<0, 1>> -> [REQUEST(2)], <<1, 0>> -> [REPLY(2)])", "(<<1, 0>> -> [REPLY(2), REPLY(3)])", "(<<1, 0>> -> [REPLY(2)])",
@@ -134,13 +136,13 @@ func TestITFFollowsTheRun(t *testing.T) {
 	equal(t, "clients after the entry", file.history(t, "clients")[5],
 		"(0 -> {crashed: false, inside: true, waiting: 1}, 1 -> {crashed: false, inside: false, waiting: 0})")
 
-	file = faulty().itf(t)
+	file = sample(samples.Faulty()).itf(t)
 	equal(t, "nodes after the crash", file.history(t, "nodes")[5], "(0 -> {state: 0}, 1 -> {state: 0})")
 	equal(t, "links after the crash", file.history(t, "links")[5], "(<<0, 1>> -> [ASK], <<2, 0>> -> [ASK], <<2, 1>> -> [ASK])")
 }
 
 func TestITFLoopStartsAtTheStateThatTheLastRepeats(t *testing.T) {
-	file := favouritism().itf(t)
+	file := sample(samples.Favouritism()).itf(t)
 	equal(t, "loop", file.Loop, new(3))
 	for _, variable := range file.Vars {
 		values := file.history(t, variable)
@@ -158,7 +160,7 @@ func TestITFKeepsTheShapesOfValues(t *testing.T) {
 		Any    any
 		tag    string
 	}
-	spec := tiny[state, int]()
+	spec := samples.Tiny[state, int]()
 	spec.Request = func(n model.Node, s state) (_ state, out model.Effects[int]) {
 		var clock model.Clock
 		clock.Tick()
@@ -168,7 +170,7 @@ func TestITFKeepsTheShapesOfValues(t *testing.T) {
 		}
 		return s, out
 	}
-	file := sample{model.Define("shapes", spec), schedules.Trace{Steps: []schedules.Step{request(0), request(1)}}}.itf(t)
+	file := sample{model.Define("shapes", spec), schedules.Trace{Steps: []schedules.Step{toy.Ask(0), toy.Ask(1)}}}.itf(t)
 	equal(t, "nodes", file.history(t, "nodes")[2], "("+
 		"0 -> {Any: point({X: -1}), Huge: 18446744073709551615, Peers: {1, 2}, Seen: (a -> [true]), Ticket: Some(1), tag_: none}, "+
 		"1 -> {Any: Int(7), Huge: 18446744073709551615, Peers: {0, 2}, Seen: (a -> [true]), Ticket: Some(1), tag_: none}, "+

@@ -13,6 +13,8 @@ import (
 
 	"github.com/turnstile-mc/turnstile/internal/show/draw"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
+	"github.com/turnstile-mc/turnstile/internal/testkit/samples"
+	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -78,17 +80,17 @@ func equal[T any](t *testing.T, what string, got, want T) {
 }
 
 func TestLabelsNeitherOverlapNorLeaveTheCanvas(t *testing.T) {
-	for name, run := range samples(t) {
+	for name, run := range gallerySamples(t) {
 		t.Run(name, func(t *testing.T) {
 			if *gallery != "" {
-				run.save(t, *gallery, name, schedules.SVG)
-				run.save(t, *gallery, name, schedules.HTML)
-				run.save(t, *gallery, name, schedules.ITF)
+				samples.Run(run).Save(t, *gallery, name, schedules.SVG)
+				samples.Run(run).Save(t, *gallery, name, schedules.HTML)
+				samples.Run(run).Save(t, *gallery, name, schedules.ITF)
 			}
 			p := run.picture(t)
 			labels, texts, dots := p.all("label"), p.texts(), p.all("dot")
-			if len(labels) <= len(run.trace.Steps) {
-				t.Fatalf("%d labels for %d steps", len(labels), len(run.trace.Steps))
+			if len(labels) <= len(run.Trace.Steps) {
+				t.Fatalf("%d labels for %d steps", len(labels), len(run.Trace.Steps))
 			}
 			for i, label := range labels {
 				box := label.Children[0].box()
@@ -109,7 +111,7 @@ func TestLabelsNeitherOverlapNorLeaveTheCanvas(t *testing.T) {
 }
 
 func TestDeadlockPicture(t *testing.T) {
-	p := deadlock(t).picture(t)
+	p := sample(samples.Deadlock(t)).picture(t)
 	equal(t, "messages", p.texts("message"), []string{"REQUEST(1)", "REQUEST(2)", "REPLY(3)", "REPLY(2)", "RELEASE(6)"})
 	equal(t, "overtakings", p.texts("passing"), []string{"overtakes REPLY(2)"})
 	equal(t, "deeds", p.texts("deed"), []string{"requests", "requests again", "exits"})
@@ -151,15 +153,15 @@ func crossingPairs(p picture) (count int) {
 }
 
 func TestArrowsCrossExactlyWhenOneOvertakes(t *testing.T) {
-	equal(t, "in the deadlock", crossingPairs(deadlock(t).picture(t)), 1)
-	equal(t, "of two messages sent in one step", crossingPairs(awkwardRun().picture(t)), 1)
+	equal(t, "in the deadlock", crossingPairs(sample(samples.Deadlock(t)).picture(t)), 1)
+	equal(t, "of two messages sent in one step", crossingPairs(sample(samples.AwkwardRun()).picture(t)), 1)
 
-	unfinished := deadlock(t)
-	unfinished.trace.Property, unfinished.trace.Steps = "", unfinished.trace.Steps[:5]
+	unfinished := sample(samples.Deadlock(t))
+	unfinished.Trace.Property, unfinished.Trace.Steps = "", unfinished.Trace.Steps[:5]
 	equal(t, "with the older one still in flight", crossingPairs(unfinished.picture(t)), 1)
 	equal(t, "in flight", unfinished.picture(t).texts("flying"), []string{"REPLY(2)"})
 
-	fifo := walk(t, builtIn(t, "lamport"), schedules.Scope{Nodes: 2, Requests: 9, Pipeline: 3}, 1, 60)
+	fifo := sample(samples.Walk(t, toy.BuiltIn(t, "lamport"), schedules.Scope{Nodes: 2, Requests: 9, Pipeline: 3}, 1, 60))
 	equal(t, "on FIFO links", crossingPairs(fifo.picture(t)), 0)
 }
 
@@ -168,7 +170,7 @@ func TestMarks(t *testing.T) {
 	equal(t, "two inside", p.texts("violation"), []string{"inside", "inside"})
 	equal(t, "entries with one request open", p.texts("entry"), []string{"ENTERS", "ENTERS"})
 
-	p = favouritism().picture(t)
+	p = sample(samples.Favouritism()).picture(t)
 	equal(t, "starving", p.texts("violation"), []string{"waits for ever"})
 	equal(t, "loop", p.texts("looping"), []string{"repeats for ever", "back to step 4"})
 	var repeated []int
@@ -179,7 +181,7 @@ func TestMarks(t *testing.T) {
 	}
 	equal(t, "steps in the loop", repeated, []int{4, 5, 6, 7, 8})
 
-	p = faulty().picture(t)
+	p = sample(samples.Faulty()).picture(t)
 	equal(t, "lost", p.texts("lost"), []string{"ASK", "ASK", "ASK", "GO"})
 	equal(t, "duplicated", p.texts("copied"), []string{"GO"})
 	equal(t, "faults", p.texts("alarm"), []string{"lost", "crashes", "duplicate"})
@@ -188,7 +190,7 @@ func TestMarks(t *testing.T) {
 
 func TestNoArrowSeemsToStopOnItsWay(t *testing.T) {
 	// With even rows, the message from node 2 to node 0 would run through node 1's step.
-	p := sample{builtIn(t, "central"), schedules.Trace{Steps: []schedules.Step{request(2), request(1), deliver(2, 0, 1)}}}.picture(t)
+	p := sample{toy.BuiltIn(t, "central"), schedules.Trace{Steps: []schedules.Step{toy.Ask(2), toy.Ask(1), toy.Deliver(2, 0, 1)}}}.picture(t)
 	dots := p.all("dot")
 	if off := dots[1].CY - (dots[0].CY+dots[2].CY)/2; max(off, -off) < 8 {
 		t.Errorf("the arrow passes %d pixels from the dot", off)
@@ -196,8 +198,8 @@ func TestNoArrowSeemsToStopOnItsWay(t *testing.T) {
 }
 
 func TestLabelsAmongManyNodesNameTheLink(t *testing.T) {
-	trace := schedules.Trace{Scope: schedules.Scope{Nodes: 5}, Steps: []schedules.Step{request(4), deliver(4, 0, 1)}}
-	equal(t, "messages", sample{builtIn(t, "central"), trace}.picture(t).texts("message"), []string{"REQUEST(4) 4 → 0", "GRANT(4) 0 → 4"})
+	trace := schedules.Trace{Scope: schedules.Scope{Nodes: 5}, Steps: []schedules.Step{toy.Ask(4), toy.Deliver(4, 0, 1)}}
+	equal(t, "messages", sample{toy.BuiltIn(t, "central"), trace}.picture(t).texts("message"), []string{"REQUEST(4) 4 → 0", "GRANT(4) 0 → 4"})
 }
 
 func TestPicturesIntroduceTheAlgorithm(t *testing.T) {
@@ -222,7 +224,7 @@ func TestARemarkMarksItsStep(t *testing.T) {
 }
 
 func TestSVGStandsAlone(t *testing.T) {
-	file := strings.Replace(deadlock(t).show(t, schedules.SVG), `xmlns="http://www.w3.org/2000/svg"`, "", 1)
+	file := strings.Replace(sample(samples.Deadlock(t)).show(t, schedules.SVG), `xmlns="http://www.w3.org/2000/svg"`, "", 1)
 	for _, unwanted := range []string{"var(", "url(", "http", "<script", "foreignObject"} {
 		if strings.Contains(file, unwanted) {
 			t.Errorf("the file has %q, which an <img> or a converter would not follow", unwanted)
@@ -231,7 +233,7 @@ func TestSVGStandsAlone(t *testing.T) {
 }
 
 func TestOutputIsTheSameEveryTime(t *testing.T) {
-	run := long(t)
+	run := sample(samples.Long(t))
 	for _, format := range []schedules.Format{schedules.SVG, schedules.HTML, schedules.ITF} {
 		if first, second := run.show(t, format), run.show(t, format); first != second {
 			t.Errorf("%s differs from one time to the next", format)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/turnstile-mc/turnstile/algos/ricartagrawala"
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/internal/testkit/samples"
+	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -16,7 +18,7 @@ func kept(t *testing.T, name string) sample {
 	t.Helper()
 	trace, err := schedules.ReadTrace("../../../testdata/traces/" + name + ".json")
 	must(t, err)
-	return sample{builtIn(t, trace.Algorithm), trace}
+	return sample{toy.BuiltIn(t, trace.Algorithm), trace}
 }
 
 // says checks that the text, the picture, the page and the ITF file all have each of the sentences.
@@ -56,7 +58,7 @@ func TestEveryFormatSaysWhy(t *testing.T) {
 }
 
 func TestADeadlockDrawsWhoWaitsForWhom(t *testing.T) {
-	maekawa := builtIn(t, "maekawa")
+	maekawa := toy.BuiltIn(t, "maekawa")
 	report, err := checker.Check(t.Context(), maekawa, checker.Config{Scope: schedules.Scope{Nodes: 3}, Properties: []string{"no-deadlock"}})
 	must(t, err)
 	run := sample{maekawa, report.Property("no-deadlock").Counterexample.Trace}
@@ -65,7 +67,7 @@ func TestADeadlockDrawsWhoWaitsForWhom(t *testing.T) {
 		containsAll(t, run.show(t, format), "",
 			`class="arrow cycle" data-edge="0 1"`, `class="arrow cycle" data-edge="1 0"`, `class="arrow" data-edge="2 0"`)
 	}
-	if picture := deadlock(t).show(t, schedules.SVG); !strings.Contains(picture, `class="arrow" data-edge="0 1"`) || strings.Contains(picture, "arrow cycle") {
+	if picture := sample(samples.Deadlock(t)).show(t, schedules.SVG); !strings.Contains(picture, `class="arrow" data-edge="0 1"`) || strings.Contains(picture, "arrow cycle") {
 		t.Error("in Lamport's deadlock, node 0 should wait for node 1 with no cycle")
 	}
 }
@@ -78,7 +80,7 @@ func TestAnEntryAgainstTheRuleIsCalledSo(t *testing.T) {
 		}
 		return s, out
 	}
-	trace := schedules.Trace{Property: "mutex", Scope: schedules.Scope{Nodes: 2}, Steps: []schedules.Step{request(0), request(1)}}
+	trace := schedules.Trace{Property: "mutex", Scope: schedules.Scope{Nodes: 2}, Steps: []schedules.Step{toy.Ask(0), toy.Ask(1)}}
 	sample{model.Define("rash", spec), trace}.says(t, "Node 0 entered in step 1 as soon as it asked. Against the rule, it lacked a reply from node 1.")
 
 	spec.Needs = func(model.View[ricartagrawala.State, ricartagrawala.Message], model.Node, ricartagrawala.State) []model.Need[ricartagrawala.Message] {

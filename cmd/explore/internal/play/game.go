@@ -81,8 +81,11 @@ func (g *Game) chooseClock() {
 	g.watched = slices.DeleteFunc(g.watched, timed)
 }
 
+// Name gives the algorithm's name, with its parameters.
+func (g *Game) Name() string { return g.origin.System.Label() }
+
 // title names the algorithm and the scope. A page's steps mean the same to any server whose game has this title.
-func (g *Game) title() string { return g.origin.System.Label() + "; " + g.origin.Scope.String() }
+func (g *Game) title() string { return g.Name() + "; " + g.origin.Scope.String() }
 
 func watch(run *executor.Run, own string, names []string) ([]property.Property, error) {
 	all, err := property.Select(run.System.Definition, names, run.Scope)

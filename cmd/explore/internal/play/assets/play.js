@@ -66,9 +66,18 @@ function complain(error) {
   if (error instanceof Away) retryTimer = window.setTimeout(askForOffer, 1000);
 }
 
+/** Waits for the choices after the step that is shown, even if the user moves on to another meanwhile. */
+async function settled() {
+  let awaited;
+  while (awaited !== offered) {
+    awaited = offered;
+    await awaited;
+  }
+}
+
 /** @param {() => Promise<void> | void} work */
 function enqueue(work) {
-  pending = pending.then(() => offered).then(work).catch(complain);
+  pending = pending.then(settled).then(work).catch(complain);
 }
 
 /**

@@ -1,11 +1,12 @@
-// Package browser drives Chromium for the tests of the saved page and the live one.
 package browser
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -19,6 +20,8 @@ import (
 
 	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 )
+
+var gallery = flag.String("gallery", "", "a folder in which to leave pictures of the pages, to look at")
 
 // A Browser is one tab of Chromium, and what it has asked for and complained of.
 type Browser struct {
@@ -64,7 +67,9 @@ func (b *Browser) hear(event any) {
 	case *runtime.EventConsoleAPICalled:
 		b.complaints = append(b.complaints, fmt.Sprint("console.", e.Type))
 	case *log.EventEntryAdded:
-		b.complaints = append(b.complaints, e.Entry.Text)
+		if e.Entry.Source != "network" { // A failed request is the page's to report, and some tests stop the server.
+			b.complaints = append(b.complaints, e.Entry.Text)
+		}
 	}
 }
 
@@ -103,8 +108,18 @@ func (p Tab) must(err error) {
 	}
 }
 
-// BrowserContext is for calls that a Tab has no method for.
-func (p Tab) BrowserContext() context.Context { return p.ctx }
+// Resize sets the size of the window.
+func (p Tab) Resize(width, height int64) { p.Do(chromedp.EmulateViewport(width, height)) }
+
+// Snap leaves a picture of the window in the gallery, if there is one.
+func (p Tab) Snap(name string) {
+	if *gallery == "" {
+		return
+	}
+	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	p.must(err)
+	p.must(os.WriteFile(filepath.Join(*gallery, name+".png"), picture, 0o666))
+}
 
 // Do takes actions in turn.
 func (p Tab) Do(actions ...chromedp.Action[chromedp.Void]) {
@@ -136,7 +151,7 @@ func Evaluate[T any](p Tab, script string) T {
 // Becomes waits until a JavaScript expression, as a string, has the wanted value.
 func (p Tab) Becomes(script, want string) {
 	p.Helper()
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(15 * time.Second); ; time.Sleep(20 * time.Millisecond) {
 		got := Evaluate[string](p, "String("+script+")")
 		if got == want {
 			return
@@ -153,12 +168,27 @@ func (p Tab) Shows(selector string, want ...string) {
 	p.Becomes(fmt.Sprintf(`[...document.querySelectorAll(%q)].map((e) => e.textContent).join("\n")`, selector), strings.Join(want, "\n"))
 }
 
-// Sees waits until the first element that a selector finds is in the window, with nothing in front of its middle.
-func (p Tab) Sees(selector string) {
-	p.Helper()
-	p.Becomes(fmt.Sprintf(`((e) => {
+// unseen is a JavaScript function that lists the elements which are not wholly in the window, or have something in front
+// of their middles. A selector that finds nothing fails too.
+const unseen = `((selector) => {
+	const all = [...document.querySelectorAll(selector)];
+	return all.length === 0 ? "nothing" : all.filter((e) => {
 		const box = e.getBoundingClientRect();
 		const front = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
-		return box.left >= 0 && box.top >= 0 && box.right <= innerWidth && box.bottom <= innerHeight && e.contains(front);
-	})(document.querySelector(%q))`, selector), "true")
+		const pane = (e.closest(".scroller, aside") ?? document.body).getBoundingClientRect();
+		const across = box.left >= 0 && box.right <= Math.min(innerWidth, pane.right || innerWidth);
+		return !(across && box.top >= 0 && box.bottom <= innerHeight && (e.contains(front) || front?.matches(".diagram, .stripe, .cursor, .blamed")));
+	}).map((e) => e.textContent || e.outerHTML).join("|");
+})`
+
+// Sees waits until every element that a selector finds is in view.
+func (p Tab) Sees(selector string) {
+	p.Helper()
+	p.Becomes(fmt.Sprintf("%s(%q)", unseen, selector), "")
+}
+
+// Counts waits until a selector finds so many elements.
+func (p Tab) Counts(selector string, want int) {
+	p.Helper()
+	p.Becomes(fmt.Sprintf("document.querySelectorAll(%q).length", selector), fmt.Sprint(want))
 }

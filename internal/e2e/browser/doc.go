@@ -1,0 +1,2 @@
+// Package browser tests the saved page and the live one in Chromium.
+package browser
