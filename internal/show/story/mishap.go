@@ -218,9 +218,9 @@ func forgotten(step Scene) (clauses []string) {
 		at := slices.IndexFunc(after, func(now value.Shown) bool { return now.Name == was.Name })
 		switch {
 		case at >= 0 && after[at].Text == was.Text:
-		case at >= 0 && !isZero(after[at]):
+		case at >= 0 && !after[at].Zero:
 			changed = append(changed, fmt.Sprintf("%s from %s to %s", was.Name, excerpt(was.Text, 0), excerpt(after[at].Text, 0)))
-		case !isZero(was):
+		case !was.Zero:
 			erased = append(erased, was.Name+" = "+excerpt(was.Text, 0))
 		}
 	}

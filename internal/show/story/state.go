@@ -44,7 +44,7 @@ func (s *Story) setIn(id int) map[string]bool {
 			continue
 		}
 		for _, v := range n.Variables() {
-			set[v.Name] = set[v.Name] || !isZero(v) && (other == id || v.Shape == value.Integer)
+			set[v.Name] = set[v.Name] || !v.Zero && (other == id || v.Shape == value.Integer)
 		}
 	}
 	for _, step := range s.Steps {
@@ -52,21 +52,10 @@ func (s *Story) setIn(id int) map[string]bool {
 			continue
 		}
 		for _, v := range step.After.Variables() {
-			set[v.Name] = set[v.Name] || !isZero(v)
+			set[v.Name] = set[v.Name] || !v.Zero
 		}
 	}
 	return set
-}
-
-func isZero(v value.Shown) bool {
-	switch v.Shape {
-	case value.Text, value.Integer, value.Boolean:
-		return slices.Contains([]string{"", `""`, "none", "0", "false"}, v.Text)
-	case value.Record:
-		return !slices.ContainsFunc(v.Parts, func(part value.Shown) bool { return !isZero(part) })
-	case value.List, value.Set, value.Map:
-	}
-	return len(v.Parts) == 0
 }
 
 // State tells one state of a node in a line.

@@ -15,13 +15,14 @@ import (
 // mostAsked limits the nodes whose needs a story has, since each question copies every link.
 const mostAsked = 32
 
-// addNeeds adds the algorithm's own account to a story of the run: its rule for entering, what the waiting nodes need
-// at the end, and the grounds on which each culprit last entered. The account cannot change a verdict, so a model error
-// in it only adds a sentence.
+// addNeeds adds the algorithm's own account to a story of the run: its rule for entering, the fixed part of each node,
+// what the waiting nodes need at the end, and the grounds on which each culprit last entered. The account cannot change
+// a verdict, so a model error in it only adds a sentence.
 func addNeeds(told *story.Story, p *replay.Playback) {
 	r := cmp.Or(p.Futile, p.Run)
 	told.Summary, told.Rule = r.System.Summary, r.System.Rule
 	told.Needs = map[int][]machine.Need{}
+	addFixed(told, r.System)
 	if !r.System.HasNeeds || r.Last == nil {
 		return
 	}
@@ -34,6 +35,18 @@ func addNeeds(told *story.Story, p *replay.Playback) {
 	failure = cmp.Or(failure, addGrounds(told, p))
 	if failure != nil {
 		told.Notes = append(told.Notes, words.Sentence("the algorithm cannot say what its nodes need: "+failure.Reason))
+	}
+}
+
+func addFixed(told *story.Story, system *machine.System) {
+	told.Fixed = map[int]string{}
+	for id := range told.Start {
+		text, failure := system.Describe(id)
+		if failure != nil {
+			told.Notes = append(told.Notes, words.Sentence("the algorithm cannot describe its nodes: "+failure.Reason))
+			return
+		}
+		told.Fixed[id] = text
 	}
 }
 
