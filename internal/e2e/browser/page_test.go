@@ -58,7 +58,7 @@ func TestTheSavedPage(t *testing.T) {
 
 func stepByKeys(p Tab) {
 	p.Shows("h1", "Deadlock: node 0 will wait for ever.")
-	p.Shows("#facts", "lamport; 2 nodes with requests 2,0, pipeline 2, reorder; 8 steps")
+	p.Shows("#subtitle", "lamport; 2 nodes with requests 2,0, pipeline 2, reorder; 8 steps")
 	p.Shows(".mishap", "Out of order: REPLY(3) overtakes REPLY(2) on the link from 1 to 0 (step 5).")
 	p.Shows("#position", "Step 8 of 8")
 

@@ -241,7 +241,7 @@ func (d *diagram) addMargins() {
 	}
 	d.gutter = b.Min.X - rowPadding/2
 	for step, r := range d.rows {
-		number := newProse(d.spacing, passage{factsFont, strconv.Itoa(step)}).putBeside(image.Pt(d.gutter, r.y), left, rowPadding/2)
+		number := newProse(d.spacing, passage{subtitleFont, strconv.Itoa(step)}).putBeside(image.Pt(d.gutter, r.y), left, rowPadding/2)
 		d.numbers = append(d.numbers, number)
 		b = b.Union(number.box)
 	}

@@ -18,14 +18,14 @@ type font struct {
 }
 
 var (
-	titleFont  = font{size: 19, bold: true}
-	proseFont  = font{size: 14}
-	factsFont  = font{size: 13, class: "soft"}
-	noteFont   = font{size: 13}
-	labelFont  = font{size: 12}
-	strongFont = font{size: 12, bold: true}
-	asideFont  = font{size: 11, class: "soft"}
-	routeFont  = font{size: 11, class: "soft"}
+	titleFont    = font{size: 19, bold: true}
+	proseFont    = font{size: 14}
+	subtitleFont = font{size: 13, class: "soft"}
+	noteFont     = font{size: 13}
+	labelFont    = font{size: 12}
+	strongFont   = font{size: 12, bold: true}
+	asideFont    = font{size: 11, class: "soft"}
+	routeFont    = font{size: 11, class: "soft"}
 )
 
 func (f font) lineHeight() int { return f.size * 4 / 3 }

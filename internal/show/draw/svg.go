@@ -18,14 +18,14 @@ func SVG(w io.Writer, s *story.Story) error {
 
 	width := min(page.Dx(), longestLine) - 2*margin
 	heading := newProse(width, slices.Concat(
-		[]passage{{titleFont, s.Headline}, {factsFont, s.Facts()}}, passages(font{size: 13, bold: true, class: "mishap"}, s.Mishaps()...))...)
+		[]passage{{titleFont, s.Headline}, {subtitleFont, s.Subtitle()}}, passages(font{size: 13, bold: true, class: "mishap"}, s.Mishaps()...))...)
 	graph := layOutWaits(s)
 	if graph != nil {
 		page.Max.X = max(page.Max.X, page.Min.X+narrowest+graph.size.X)
 		width = min(page.Dx()-graph.size.X, longestLine) - 2*margin
 	}
 	prose := []*label{heading}
-	for _, p := range slices.Concat(passages(factsFont, s.Rules()...), passages(proseFont, append(account(s), s.Contrast())...)) {
+	for _, p := range slices.Concat(passages(subtitleFont, s.Rules()...), passages(proseFont, append(account(s), s.Contrast())...)) {
 		if p.text != "" {
 			prose = append(prose, newProse(width, p))
 		}

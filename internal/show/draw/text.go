@@ -32,7 +32,7 @@ const (
 func Text(w io.Writer, s *story.Story, style TextStyle) error {
 	t := transcript{Story: s, TextStyle: style, margin: len(strconv.Itoa(len(s.Steps))) + 2}
 	t.line(bold, "%s", s.Headline)
-	t.line(faint, "%s", s.Facts())
+	t.line(faint, "%s", s.Subtitle())
 	if !style.Brief { // The gist names the mishaps that matter.
 		for _, mishap := range s.Mishaps() {
 			t.line(yellow, "%s", mishap)

@@ -274,7 +274,9 @@ func (s *Story) leftBehind(nodes []Node) []cause {
 }
 
 // shutOut reports whether the violation is that some client never gets in, whether it waits or is refused.
-func (s *Story) shutOut() bool { return s.stuck() || s.Violated && !s.Failed() && s.Kind == property.Availability }
+func (s *Story) shutOut() bool {
+	return s.stuck() || s.Violated && !s.Failed() && s.Kind == property.Availability
+}
 
 // stuck reports whether the violation is that some node waits for ever.
 func (s *Story) stuck() bool {

@@ -114,8 +114,8 @@ func (s *Story) Caption(number int) string {
 	return ""
 }
 
-// Facts identifies the run in one line: its algorithm, scope and length.
-func (s *Story) Facts() string {
+// Subtitle identifies the run in one line: its algorithm, scope and length.
+func (s *Story) Subtitle() string {
 	return strings.Join([]string{s.Algorithm, s.Scope, words.Count(len(s.Steps), "step")}, "; ")
 }
 
