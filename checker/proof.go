@@ -47,7 +47,7 @@ func (s *searcher) proveByPairs(ctx context.Context, e *evidence, _ func()) erro
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2) // The searches keep the other half.
 		defer cancel()
 	}
-	for nodes := min(s.scope.Nodes, 3); nodes <= s.scope.Nodes && nodes < s.proofs.failsAt; nodes++ {
+	for nodes := min(s.scope.Nodes, 2); nodes <= s.scope.Nodes && nodes < s.proofs.failsAt; nodes++ {
 		s.tryProof(ctx, nodes)
 	}
 	proof, proved := s.proofs.byNodes[s.scope.Nodes]
@@ -106,6 +106,9 @@ func (p *proofs) forecast(next, target int) float64 {
 	last, before := p.byNodes[next-1].Work, p.byNodes[next-2].Work
 	if before == 0 {
 		return 0
+	}
+	if next == 4 {
+		target = next // The step from two nodes to three is steeper than the rest, so it is not extended far.
 	}
 	return float64(last) * math.Pow(float64(last)/float64(before), float64(target-next+1))
 }

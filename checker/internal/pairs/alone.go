@@ -23,7 +23,7 @@ type alone struct {
 	node   int
 	states []*nodeState
 	seen   map[string]*nodeState
-	old    int // the states below this have been expanded in an earlier round
+	fresh  []*nodeState // the states that have never been expanded
 
 	known map[string]struct{} // the keys of the rules that this node has found
 	found []rule              // those of them that are not yet filed
@@ -39,8 +39,8 @@ func newAlone(p *prover, node int) *alone {
 	return &alone{prover: p, node: node, seen: map[string]*nodeState{}, known: map[string]struct{}{}, mergers: mergers{}}
 }
 
-// A step is a question to a handler, in an order that has the times of the node's state and of its message.
-type step struct {
+// A trial is a step as a question to a handler, in an order that has the times of the node's state and of its message.
+type trial struct {
 	from    *nodeState
 	at      places        // of the state's times
 	client  machine.Local // the state once its client has changed
@@ -49,24 +49,29 @@ type step struct {
 	ownLink []value.Value // what the step leaves of the state's
 }
 
-func (s *step) times() int { return (s.at | s.message.at).count() }
+func (s *trial) times() int { return (s.at | s.message.at).count() }
 
-// search expands the node until it has no new state.
+// search expands the node until it has no new state. It goes depth first, so that a counter or a queue that grows
+// without end soon makes too many rules.
 func (a *alone) search() error {
-	for i := 0; i < len(a.states) && !a.failed.Load(); i++ {
-		before := a.questions
-		if err := a.expand(a.states[i], i >= a.old); err != nil {
-			return err
-		}
-		if err := a.spend(1 + (a.questions-before)*questionWork); err != nil {
+	for _, old := range a.states[:len(a.states)-len(a.fresh)] {
+		if err := a.expand(old, false); err != nil {
 			return err
 		}
 	}
-	a.old = len(a.states)
+	for len(a.fresh) > 0 {
+		last := len(a.fresh) - 1
+		newest := a.fresh[last]
+		a.fresh = a.fresh[:last]
+		if err := a.expand(newest, true); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
 func (a *alone) expand(from *nodeState, isNew bool) error {
+	before := a.questions
 	steps := a.steps[:0]
 	since := a.round
 	if isNew {
@@ -83,24 +88,24 @@ func (a *alone) expand(from *nodeState, isNew bool) error {
 			return err
 		}
 	}
-	return nil
+	return a.spend(1 + (a.questions-before)*questionWork)
 }
 
-func stepFrom(from *nodeState, trigger machine.Trigger) step {
-	return step{from: from, at: firstPlaces(from.times), client: from.Local, trigger: trigger, ownLink: from.ownLink}
+func trialFrom(from *nodeState, trigger machine.Trigger) trial {
+	return trial{from: from, at: firstPlaces(from.times), client: from.Local, trigger: trigger, ownLink: from.ownLink}
 }
 
 // appendOwnSteps lists the steps that need nothing from a peer. The client asks and exits as it likes.
-func (a *alone) appendOwnSteps(steps []step, from *nodeState, actions []string) []step {
+func (a *alone) appendOwnSteps(steps []trial, from *nodeState, actions []string) []trial {
 	open := from.Waiting
 	if from.Inside {
 		open++
-		exit := stepFrom(from, machine.Trigger{Kind: machine.Exit})
+		exit := trialFrom(from, machine.Trigger{Kind: machine.Exit})
 		exit.client.Inside = false
 		steps = append(steps, exit)
 	}
 	if open < a.pipeline && a.node >= a.system.Servers {
-		request := stepFrom(from, machine.Trigger{Kind: machine.Request})
+		request := trialFrom(from, machine.Trigger{Kind: machine.Request})
 		request.client.Waiting++
 		steps = append(steps, request)
 		if a.system.Shared {
@@ -109,11 +114,11 @@ func (a *alone) appendOwnSteps(steps []step, from *nodeState, actions []string) 
 		}
 	}
 	for _, name := range actions {
-		steps = append(steps, stepFrom(from, machine.Trigger{Kind: machine.Act, Action: name}))
+		steps = append(steps, trialFrom(from, machine.Trigger{Kind: machine.Act, Action: name}))
 	}
 	for i, message := range from.ownLink {
 		if i == 0 || a.reorders {
-			delivery := stepFrom(from, machine.Trigger{Kind: machine.Receive, From: a.node, Message: message})
+			delivery := trialFrom(from, machine.Trigger{Kind: machine.Receive, From: a.node, Message: message})
 			delivery.ownLink = slices.Concat(from.ownLink[:i], from.ownLink[i+1:])
 			steps = append(steps, delivery)
 		}
@@ -123,7 +128,7 @@ func (a *alone) appendOwnSteps(steps []step, from *nodeState, actions []string) 
 
 // appendDeliveries lists the deliveries from peers that have been offered since a round. An offer places the message's
 // times only among those of the cut, so they go to every place in the node's order that fits.
-func (a *alone) appendDeliveries(steps []step, from *nodeState, since int) []step {
+func (a *alone) appendDeliveries(steps []trial, from *nodeState, since int) []trial {
 	for peer, cut := range from.cuts {
 		for _, o := range a.offers[cut.form] {
 			if o.round < since {
@@ -131,7 +136,7 @@ func (a *alone) appendDeliveries(steps []step, from *nodeState, since int) []ste
 			}
 			offered := order{(o.cut.at | o.message.at).count(), o.cut.at}
 			for _, m := range a.mergers.of(order{from.times, cut.at}, offered) {
-				delivery := stepFrom(from, machine.Trigger{Kind: machine.Receive, From: peer, Message: o.message.message})
+				delivery := trialFrom(from, machine.Trigger{Kind: machine.Receive, From: peer, Message: o.message.message})
 				delivery.at = m.first
 				delivery.message = o.message.spread(m.second)
 				steps = append(steps, delivery)

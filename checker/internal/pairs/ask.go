@@ -27,7 +27,7 @@ func (g gap) width() int64 {
 	return wide
 }
 
-func (a *alone) tryEachWidth(s *step) error {
+func (a *alone) tryEachWidth(s *trial) error {
 	a.gaps = a.gaps[:0]
 	for range s.times() {
 		a.gaps = append(a.gaps, gap{least: 1})
@@ -36,7 +36,7 @@ func (a *alone) tryEachWidth(s *step) error {
 }
 
 // tryWidths takes a step with all the widths that some assumptions allow. It changes the assumptions.
-func (a *alone) tryWidths(s *step, gaps []gap) error {
+func (a *alone) tryWidths(s *trial, gaps []gap) error {
 	times := a.asked[:0]
 	var time int64
 	for _, g := range gaps {
@@ -84,7 +84,7 @@ func depthsOf(ticked []int64, times timeline) (depths []int64) {
 }
 
 // ask calls the handler with every guard on, and also returns the times from which it ticks.
-func (a *alone) ask(s *step, times timeline) (machine.Answer, []int64, error) {
+func (a *alone) ask(s *trial, times timeline) (machine.Answer, []int64, error) {
 	local, trigger := s.client, s.trigger
 	a.picked = times.pick(a.picked[:0], s.at)
 	local.Vars = local.Vars.Retime(a.picked.timeAt)

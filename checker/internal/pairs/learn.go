@@ -13,7 +13,7 @@ import (
 
 // scratch is the space that a node's search uses again and again.
 type scratch struct {
-	steps []step
+	steps []trial
 	gaps  []gap
 	// asked has the times of a question, and joint those of its answer too. The others hold a few of them.
 	asked, joint, picked, own timeline
@@ -71,7 +71,7 @@ func (a *alone) appendSentToSelf(link []value.Value, answer machine.Answer) []va
 }
 
 // take follows a step, which was asked with the given times, to its next state and its rules.
-func (a *alone) take(s *step, asked timeline, answer machine.Answer) error {
+func (a *alone) take(s *trial, asked timeline, answer machine.Answer) error {
 	a.transitions++
 	a.refused = a.refused || answer.Refusals > 0
 	a.joint = timesOf(append(a.joint[:0], asked...), answer)
@@ -143,7 +143,7 @@ func (a *alone) termOf(message value.Value, among timeline) term {
 
 // add returns the stored form of a state, and the places that its times have among some others. It changes the link.
 func (a *alone) add(local machine.Local, ownLink []value.Value, among timeline) (*nodeState, places, error) {
-	if len(among) > mostTimes || len(ownLink) > mostMessages*a.pipeline {
+	if len(among) > mostTimes || len(ownLink) > mostMessages*a.pipeline || a.hasOutgrown(local) {
 		return nil, 0, ErrGrowing
 	}
 	a.own = a.own[:0].withTimesOf(local.Vars)
@@ -168,10 +168,15 @@ func (a *alone) add(local machine.Local, ownLink []value.Value, among timeline) 
 		state = &nodeState{Local: local, ownLink: ownLink, times: len(a.own)}
 		a.seen[string(a.key)] = state
 		a.states = append(a.states, state)
+		a.fresh = append(a.fresh, state)
 		a.prover.states.Add(1)
 		state.cuts = a.cutsOf(local)
 	}
 	return state, at, nil
+}
+
+func (a *alone) hasOutgrown(local machine.Local) bool {
+	return len(a.states) > 0 && len(local.Vars)-len(a.states[0].Vars) > mostGrowth*a.pipeline*a.system.Graph.Size()
 }
 
 func appendClient(key []byte, local machine.Local) []byte {

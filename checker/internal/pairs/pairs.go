@@ -29,8 +29,9 @@ var (
 // These limits tell an algorithm that keeps growing from one that is only large. Lamport's has under 500 rules.
 const (
 	mostRules    = 4000
-	mostMessages = 6  // on one link, for each request that a client may have open
-	mostTimes    = 32 // in a state or a rule, so that the two together fit in a set of places
+	mostMessages = 12  // on one link, for each request that a client may have open
+	mostGrowth   = 128 // bytes that a node's variables gain, for each request that may be open in the system
+	mostTimes    = 32  // in a state or a rule, so that the two together fit in a set of places
 )
 
 // Limits are the resources of a proof.
@@ -65,6 +66,7 @@ func Suits(system *machine.System, within scope.Scope) bool {
 // Suits, and the system must be Shifted, so that its guards are on.
 func Prove(ctx context.Context, system *machine.System, within scope.Scope, limits Limits) (Proof, error) {
 	p, err := newProver(ctx, system, within, limits)
+	defer p.stop(nil)
 	if err == nil {
 		err = p.run()
 	}
@@ -89,12 +91,13 @@ type prover struct {
 
 	knownRules   map[string]bool
 	states, work atomic.Int64
-	failed       atomic.Bool // tells the other workers to stop
+	stop         context.CancelCauseFunc // ends ctx, once one node has failed
 }
 
 func newProver(ctx context.Context, system *machine.System, within scope.Scope, limits Limits) (*prover, error) {
+	ctx, stop := context.WithCancelCause(ctx)
 	p := &prover{
-		Limits: limits, ctx: ctx, system: system, pipeline: within.Pipeline, reorders: within.Network == scope.Reorder,
+		Limits: limits, ctx: ctx, stop: stop, system: system, pipeline: within.Pipeline, reorders: within.Network == scope.Reorder,
 		rules: map[situation][]rule{}, offers: map[*form][]offer{}, knownRules: map[string]bool{},
 	}
 	p.pair = newPairSearch(p)
@@ -128,14 +131,12 @@ func (p *prover) run() error {
 
 // searchAlone searches every node, and files the rules that they have found.
 func (p *prover) searchAlone() error {
-	failures := make([]error, len(p.nodes))
 	parallel.Range(p.Workers, 0, int64(len(p.nodes)), 1, func(_ int, node, _ uint32) {
-		failures[node] = p.nodes[node].search()
-		if failures[node] != nil {
-			p.failed.Store(true)
+		if err := p.nodes[node].search(); err != nil {
+			p.stop(err)
 		}
 	})
-	if err := cmp.Or(failures...); err != nil {
+	if err := context.Cause(p.ctx); err != nil {
 		return err
 	}
 	for _, a := range p.nodes {
