@@ -72,6 +72,9 @@ func (a *alone) appendSentToSelf(link []value.Value, answer machine.Answer) []va
 
 // take follows a step, which was asked with the given times, to its next state and its rules.
 func (a *alone) take(s *trial, asked timeline, answer machine.Answer) error {
+	if a.isOversized(answer) {
+		return ErrGrowing
+	}
 	a.transitions++
 	a.refused = a.refused || answer.Refusals > 0
 	a.joint = timesOf(append(a.joint[:0], asked...), answer)
@@ -143,7 +146,7 @@ func (a *alone) termOf(message value.Value, among timeline) term {
 
 // add returns the stored form of a state, and the places that its times have among some others. It changes the link.
 func (a *alone) add(local machine.Local, ownLink []value.Value, among timeline) (*nodeState, places, error) {
-	if len(among) > mostTimes || len(ownLink) > mostMessages*a.pipeline || a.hasOutgrown(local) {
+	if len(among) > mostTimes || len(ownLink) > mostMessages*a.pipeline {
 		return nil, 0, ErrGrowing
 	}
 	a.own = a.own[:0].withTimesOf(local.Vars)
@@ -175,8 +178,10 @@ func (a *alone) add(local machine.Local, ownLink []value.Value, among timeline) 
 	return state, at, nil
 }
 
-func (a *alone) hasOutgrown(local machine.Local) bool {
-	return len(a.states) > 0 && len(local.Vars)-len(a.states[0].Vars) > mostGrowth*a.pipeline*a.system.Graph.Size()
+// isOversized reports whether an answer has a value so large that no search could hold many of its kind.
+func (a *alone) isOversized(answer machine.Answer) bool {
+	most := mostBytes * a.pipeline * a.system.Graph.Size()
+	return len(answer.Vars) > most || slices.ContainsFunc(answer.Sends, func(send machine.Send) bool { return len(send.Message) > most })
 }
 
 func appendClient(key []byte, local machine.Local) []byte {

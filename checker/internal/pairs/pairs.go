@@ -21,7 +21,7 @@ import (
 // The reasons why a proof fails, besides a model error, memory.ErrFull and the end of its context.
 var (
 	ErrBothInside = errors.New("the pair can have both nodes inside")
-	ErrGrowing    = errors.New("the rules, a link or the times of a state keep growing")
+	ErrGrowing    = errors.New("the rules, a link or the variables of a node keep growing")
 	ErrUnsuited   = errors.New("the algorithm does what a proof by pairs does not cover")
 	ErrTooLarge   = errors.New("the proof takes too many states or too much work")
 )
@@ -30,7 +30,7 @@ var (
 const (
 	mostRules    = 4000
 	mostMessages = 12  // on one link, for each request that a client may have open
-	mostGrowth   = 128 // bytes that a node's variables gain, for each request that may be open in the system
+	mostBytes    = 192 // in a node's variables or in a message, for each request that may be open in the system
 	mostTimes    = 32  // in a state or a rule, so that the two together fit in a set of places
 )
 
@@ -164,7 +164,7 @@ func (p *prover) file(r rule) {
 // spend counts some work, and returns the limit that has been met, if any. The memory is slow to measure, so that is
 // done only now and then.
 func (p *prover) spend(work int64) error {
-	const memoryEvery = 1 << 16
+	const memoryEvery = 1 << 13
 	total := p.work.Add(work)
 	if total > p.MaxWork || p.states.Load() > p.MaxStates {
 		return ErrTooLarge
