@@ -123,7 +123,8 @@ func (s *Simulation) confirm(ctx context.Context, sample *simulate.Sample, p pro
 		Trace: publicTrace(trace), Run: shrunk.Walk, Unshrunk: shrunk.Unshrunk, Minimal: shrunk.Minimal, Overtakings: shrunk.Run.Overtakings(),
 	}
 	if shrunk.Failure != nil {
-		s.ModelError, s.ModelErrorRun = modelError(shrunk.Failure), witness
+		s.ModelError = modelError(shrunk.Failure)
+		s.ModelErrorRun = witness
 		return Observation{Name: p.Name, Sighting: NotSeen, Reason: "A run seemed to violate it, but a replay of that run shows a model error."}, nil
 	}
 	opinion, err := shrunk.SecondOpinion(ctx)

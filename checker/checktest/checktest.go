@@ -18,8 +18,9 @@ import (
 
 // Holds fails the test unless the named properties, or else all that apply, hold in every run of the scope. An
 // inconclusive search fails it too, unless it is for availability and that was not named, and so does a model error.
-// A scope with no size stands for the ladder of small ones,
-// as in [checker.Config]. A rung that the ladder gives up on is only logged, so give a size to insist on one.
+//
+// A scope with no size stands for the ladder of small ones, as in [checker.Config]. A rung that the ladder gives up on is
+// only logged, so give a size to insist on one.
 func Holds(t testing.TB, algorithm model.Algorithm, scope schedules.Scope, properties ...string) checker.Report {
 	t.Helper()
 	report := check(t, algorithm, scope, properties)

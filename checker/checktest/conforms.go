@@ -209,7 +209,8 @@ func (c *conformance) cover() (Coverage, error) {
 			continue
 		}
 		err := e.Err
-		if key, calls := callOf(e.From, e.To.Last); err == nil && calls && !answered[key] {
+		key, calls := callOf(e.From, e.To.Last)
+		if err == nil && calls && !answered[key] {
 			answered[key] = true
 			err = c.follow(origin, e.To.Last)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/algos/ricartagrawala"
 	"github.com/turnstile-mc/turnstile/checker/checktest"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -21,12 +22,13 @@ func TestTheServiceConforms(t *testing.T) {
 	if !got.Complete || got.States != 2049 || got.Answers == 0 { // the count of the full search
 		t.Errorf("the coverage is %+v", got)
 	}
-	checktest.Conforms(t, permission, schedules.Scope{Nodes: 2, Requests: schedules.Unbounded, Network: schedules.Reorder}, startService(""))
+	requests := slow.Cases(2, schedules.Unbounded)
+	checktest.Conforms(t, permission, schedules.Scope{Nodes: 2, Requests: requests, Network: schedules.Reorder}, startService(""))
 }
 
 func TestEachSeededBugIsCaughtInAShortRun(t *testing.T) {
 	for bug, shown := range map[string]string{
-		"one reply is enough":               "the model does nothing\n  the code  enters",
+		"one reply is enough":               "the model does nothing\n  the code  ENTERS",
 		"the clock ignores requests":        "the code  sends REQUEST(1)",
 		"the clock stands in for the stamp": "the model does nothing\n  the code  sends REPLY",
 		"ties are not broken":               "the model does nothing\n  the code  sends REPLY",
@@ -114,21 +116,39 @@ func TestEveryKindOfStepAndEffectIsCompared(t *testing.T) {
 	checktest.Conforms(t, algorithm, within, startEcho(func(*node, *effects) {}))
 
 	for shown, spoil := range map[string]func(*node, *effects){
-		"the model refuses\n  the code  does nothing":     func(n *node, _ *effects) { n.Timeout = func(string) {} },
-		"the model revokes\n  the code  refuses":          func(n *node, out *effects) { n.Action = func(string) { out.Enter() } },
-		"sends shared true to 1, sets the timer t to 2\n": func(n *node, _ *effects) { n.RequestShared = n.Request },
-		"the code  sends shared false to 1, sets the timer t to 3": func(n *node, out *effects) {
+		"the model is REFUSED\n  the code  does nothing":    func(n *node, _ *effects) { n.Timeout = func(string) {} },
+		"the model is REVOKED\n  the code  is REFUSED":      func(n *node, out *effects) { n.Action = func(string) { out.Enter() } },
+		"sends shared true to 1, sets timer t to 2 ticks\n": func(n *node, _ *effects) { n.RequestShared = n.Request },
+		"the code  sends shared false to 1, sets timer t to 3 ticks": func(n *node, out *effects) {
 			ask := n.Request
 			n.Request = func() { ask(); out.SetTimer("t", 3) }
 		},
-		"the model sends cancel to 1, stops the timer t\n": func(n *node, out *effects) { n.Cancel = func() { out.Send(1, "cancel") } },
-		"the model sends recover":                          func(n *node, _ *effects) { n.Recover = nil },
-		"the code  has no Node.Down":                       func(n *node, _ *effects) { n.Down = nil },
-		"as node 0 starts:\n  the model does nothing":      func(_ *node, out *effects) { out.Send(1, "hello") },
-		"the code  panics at conforms_test.go:":            func(n *node, _ *effects) { n.Exit = func() { panic("no") } },
+		"the model sends cancel to 1, stops timer t\n": func(n *node, out *effects) { n.Cancel = func() { out.Send(1, "cancel") } },
+		"the model sends recover":                      func(n *node, _ *effects) { n.Recover = nil },
+		"the code  has no Node.Down":                   func(n *node, _ *effects) { n.Down = nil },
+		"as node 0 starts:\n  the model does nothing":  func(_ *node, out *effects) { out.Send(1, "hello") },
+		"the code  panics at conforms_test.go:":        func(n *node, _ *effects) { n.Exit = func() { panic("no") } },
 	} {
 		wantFailure(t, func(t testing.TB) { checktest.Conforms(t, algorithm, within, startEcho(spoil)) }, shown)
 	}
+}
+
+func TestADifferenceThatAStoryWouldHideIsSpeltOut(t *testing.T) {
+	saying := func(out *model.Effects[string], texts ...string) {
+		for _, text := range texts {
+			out.Send(1, text)
+		}
+	}
+	spec := echo()
+	spec.Request = func(_ model.Node, s int) (_ int, out model.Effects[string]) {
+		saying(&out, "a", "b", "a")
+		return s, out
+	}
+	swapped := startEcho(func(n *checktest.Node[string], out *model.Effects[string]) {
+		n.Request = func() { saying(out, "a", "a", "b") }
+	})
+	wantFailure(t, func(t testing.TB) { checktest.Conforms(t, model.Define("echo", spec), soloist, swapped) },
+		`"a" to 1, "b" to 1, "a" to 1)`, `"a" to 1, "a" to 1, "b" to 1)`)
 }
 
 // tiring is the service, but it falls silent once it has handled some messages, which no handler answer of the model shows.
@@ -137,7 +157,8 @@ func tiring(after int) func(context.Context, model.NodeID, int, *model.Effects[p
 		node := startService("")(ctx, id, nodes, out)
 		receive, handled := node.Receive, 0
 		node.Receive = func(from model.NodeID, p packet) {
-			if handled++; handled <= after {
+			handled++
+			if handled <= after {
 				receive(from, p)
 			}
 		}

@@ -86,7 +86,11 @@ func play(t *rapid.T, run *executor.Run, properties []property.Property) string 
 				return p.Name
 			}
 		}
-		if run.Len() == stepLimit(run.Scope) || !takeOne(t, run, putOff) {
+		if run.Len() == stepLimit(run.Scope) {
+			break
+		}
+		moved := takeOne(t, run, putOff)
+		if !moved {
 			break
 		}
 		refused = refused || run.Last.Refusals > 0

@@ -108,5 +108,5 @@ func TestAnImplementationThatReadsItsClockIsToldOfEachTick(t *testing.T) {
 	algorithm := model.Define("reader", spec)
 	within := schedules.Scope{PerNode: []int{1, 0}, ClockJump: 1, ClockLag: 1}
 	checktest.Conforms(t, algorithm, within, reading(1))
-	wantFailure(t, func(t testing.TB) { checktest.Conforms(t, algorithm, within, reading(2)) }, "the model sends 1 to 1\n  the code  sends 0 to 1")
+	wantFailure(t, func(t testing.TB) { checktest.Conforms(t, algorithm, within, reading(2)) }, "the model sends 1 to 1,", "the code  sends 0 to 1,")
 }

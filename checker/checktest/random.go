@@ -45,7 +45,8 @@ func Random(t testing.TB, algorithm model.Algorithm, largest schedules.Scope, pr
 		test = &unfailed{t}
 	}
 	rapid.Check(test, func(t *rapid.T) {
-		if run := runs.Draw(t, "run"); run.Property != "" {
+		run := runs.Draw(t, "run")
+		if run.Property != "" {
 			smallest = &run // Rapid ends with the smallest.
 			t.Fatal("the run shows " + words.Printable(run.Property))
 		}

@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"github.com/turnstile-mc/turnstile/checker/checktest"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
 func TestRandomShrinksAFailureToASmallScopeAndTrace(t *testing.T) {
-	largest := schedules.Scope{Nodes: 6, Requests: 3, Network: schedules.Reorder}
+	largest := schedules.Scope{Nodes: slow.Cases(3, 6), Requests: slow.Cases(2, 3), Network: schedules.Reorder}
 	output := wantFailure(t, func(t testing.TB) { checktest.Random(t, needsFIFO, largest, "mutex") },
 		"lamport violates mutex", "node 0 requests", "-rapid.seed=")
 	path, trace := savedTrace(t, output)
@@ -32,7 +33,7 @@ func TestRandomShrinksAFailureToASmallScopeAndTrace(t *testing.T) {
 }
 
 func TestRandomDrawsFaults(t *testing.T) {
-	largest := schedules.Scope{Nodes: 4, Lose: 2}
+	largest := schedules.Scope{Nodes: slow.Cases(2, 4), Lose: 2}
 	_, trace := savedTrace(t, wantFailure(t, func(t testing.TB) { checktest.Random(t, sound, largest) }, "violates no-deadlock"))
 	wantEqual(t, "a message is lost", true, slices.ContainsFunc(trace.Steps, func(s schedules.Step) bool { return s.Kind == schedules.Lose }))
 }
@@ -65,6 +66,7 @@ func TestRandomLeavesStatesToReachToHolds(t *testing.T) {
 // Rapid stops early if a few more runs would pass the deadline. The test runs itself again under a short one, with a
 // first run that takes more than a fifth of it.
 func TestRandomKeepsTheTestsDeadline(t *testing.T) {
+	slow.Skip(t, "it waits for two seconds")
 	const again = "TURNSTILE_TEST_UNDER_A_DEADLINE"
 	if os.Getenv(again) != "" {
 		pause := sync.OnceFunc(func() { time.Sleep(2 * time.Second) })
@@ -83,8 +85,8 @@ func TestRandomKeepsTheTestsDeadline(t *testing.T) {
 
 func TestRandomDrawsTicksAndPausesForAnAlgorithmWithAServer(t *testing.T) {
 	lease := toy.BuiltIn(t, "lease")
-	checktest.Random(t, lease, schedules.Scope{Nodes: 4, Restart: 1, Cancel: 1})
-	paused := func(t testing.TB) { checktest.Random(t, lease, schedules.Scope{Requests: 3, Pause: 3}) }
+	checktest.Random(t, lease, schedules.Scope{Nodes: slow.Cases(3, 4), Restart: 1, Cancel: 1})
+	paused := func(t testing.TB) { checktest.Random(t, lease, schedules.Scope{Requests: slow.Cases(2, 3), Pause: 3}) }
 	path, _ := savedTrace(t, wantFailure(t, paused, "violates mutex", "pauses"))
 	checktest.Reproduces(t, lease, path)
 }

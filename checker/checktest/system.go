@@ -1,12 +1,10 @@
 package checktest
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
@@ -125,14 +123,14 @@ func (s *system[M]) launch(e *executor.Record) *difference {
 // effects, and so shows as a difference in its next step.
 func (s *system[M]) moveClocks(e *executor.Record) *difference {
 	ticks := 1
-	if e.Kind == scope.ClockLag {
+	if e.About().Lags {
 		ticks = -1
 	}
 	for id, p := range s.nodes {
 		if p.Tick == nil || !e.About().Global && id != e.Node {
 			continue
 		}
-		d := s.attempt(e, "lets time pass", func() { p.Tick(ticks) })
+		d := s.attempt(e, func() string { return "lets time pass" }, func() { p.Tick(ticks) })
 		if d != nil {
 			return d
 		}
@@ -140,14 +138,15 @@ func (s *system[M]) moveClocks(e *executor.Record) *difference {
 	return nil
 }
 
-// attempt calls the implementation, and returns a difference if that call does not return normally.
-func (s *system[M]) attempt(e *executor.Record, wanted string, call func()) *difference {
+// attempt calls the implementation, and returns a difference if that call does not return normally. Only then does it
+// ask for the words for what the model does.
+func (s *system[M]) attempt(e *executor.Record, wanted func() string, call func()) *difference {
 	m := s.host.attempt(call)
 	if m.deed == "" {
 		return nil
 	}
 	s.wedged = m.wedged
-	return &difference{origin: s.origin, event: e, model: wanted, code: m.deed, mishap: m}
+	return &difference{origin: s.origin, event: e, model: wanted(), code: m.deed, mishap: m}
 }
 
 func (s *system[M]) handle(step scope.Step) {
@@ -191,15 +190,9 @@ func (s *system[M]) handle(step scope.Step) {
 func (s *system[M]) compare(e *executor.Record, run func()) *difference {
 	p := s.nodes[e.Node]
 	running := slices.DeleteFunc(slices.Clone(p.timers), func(t executor.Timer) bool { return t.Name == e.Timer || e.About().Wipes })
-	want := conduct{entered: e.Entered, refusals: e.Refusals, revoked: e.Revoked, timers: map[string]int{}}
-	for i, sent := range e.Sent {
-		want.sends = append(want.sends, send{sent.To, s.origin.System.Message(sent.Message).Text, i})
-	}
-	for _, t := range e.TimerChanges {
-		want.timers[t.Name] = t.Ticks
-	}
-	wanted := want.tell(running, s.origin.Scope.Network)
-	failure := s.attempt(e, wanted, run)
+	want := conductOf(e, s.origin.System)
+	want.normalise(running, s.origin.Scope.Network)
+	failure := s.attempt(e, want.String, run)
 	if failure != nil {
 		return failure
 	}
@@ -209,58 +202,15 @@ func (s *system[M]) compare(e *executor.Record, run func()) *difference {
 		got.sends = append(got.sends, send{int(to), fmt.Sprint(message), len(messages)})
 		messages = append(messages, message)
 	}
-	done := got.tell(running, s.origin.Scope.Network)
-	if wanted != done || len(want.sends) != len(got.sends) {
+	got.normalise(running, s.origin.Scope.Network)
+	if !want.equal(got) {
+		wanted, done := contrast(want, got)
 		return &difference{origin: s.origin, event: e, model: wanted, code: done}
 	}
-	for i, send := range want.sends { // which tell has put in the same order as got.sends
+	for i, send := range want.sends { // which are now in the same order as got.sends
 		s.sent[e.Sent[send.index].Step(scope.Deliver)] = messages[got.sends[i].index]
 	}
 	p.out = model.Effects[M]{}
 	p.timers = e.After.Timers
 	return nil
-}
-
-// A conduct is what a node does in one step, as far as others can see.
-type conduct struct {
-	sends            []send
-	timers           map[string]int // the ticks to which each is set, or 0 to stop it
-	entered, revoked bool
-	refusals         int
-}
-
-type send struct {
-	to    int
-	text  string
-	index int // among the step's sends
-}
-
-// tell words a conduct so that two have the same words exactly if no run can tell them apart. So it sorts the sends by
-// receiver, and by text too if links reorder, and it leaves out the stopping of a timer that is not running.
-func (c conduct) tell(running []executor.Timer, network scope.Network) string {
-	slices.SortStableFunc(c.sends, func(a, b send) int {
-		if a.to != b.to || network == scope.FIFO {
-			return a.to - b.to
-		}
-		return strings.Compare(a.text, b.text)
-	})
-	var deeds []string
-	for _, s := range c.sends {
-		deeds = append(deeds, fmt.Sprintf("sends %s to %d", s.text, s.to))
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.timers)) {
-		if ticks := c.timers[name]; ticks > 0 {
-			deeds = append(deeds, fmt.Sprintf("sets the timer %s to %d", name, ticks))
-		} else if slices.ContainsFunc(running, func(t executor.Timer) bool { return t.Name == name }) {
-			deeds = append(deeds, "stops the timer "+name)
-		}
-	}
-	if c.revoked {
-		deeds = append(deeds, "revokes")
-	}
-	deeds = append(deeds, slices.Repeat([]string{"refuses"}, c.refusals)...)
-	if c.entered {
-		deeds = append(deeds, "enters")
-	}
-	return cmp.Or(strings.Join(deeds, ", "), "does nothing")
 }

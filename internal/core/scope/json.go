@@ -27,7 +27,8 @@ func DecodeObject(content []byte, places map[string]any) (first error) {
 		key := Fold(fmt.Sprint(token))
 		place, known := places[key]
 		if !known {
-			first, place = cmp.Or(first, fmt.Errorf("unknown field %.40q", token)), new(json.RawMessage)
+			first = cmp.Or(first, fmt.Errorf("unknown field %.40q", token))
+			place = new(json.RawMessage)
 		} else if seen[key] {
 			first = cmp.Or(first, fmt.Errorf("%q is given twice", key))
 		}
@@ -114,7 +115,8 @@ func (s *Step) UnmarshalJSON(content []byte) error {
 	if node == nil && !read.About().Global || from == nil && read.About().Message {
 		return errors.New(`a step lacks its "node" or "from"`)
 	}
-	read.Node, read.From = *cmp.Or(node, new(int)), *cmp.Or(from, new(int))
+	read.Node = *cmp.Or(node, new(int))
+	read.From = *cmp.Or(from, new(int))
 	*s = read
 	return nil
 }

@@ -20,7 +20,8 @@ const (
 
 // normalPlaces gives FaultsAt its usual spelling: a word, nodes in rising order, or nothing for all nodes.
 func normalPlaces(text string) (string, error) {
-	switch text = Fold(text); text {
+	text = Fold(text)
+	switch text {
 	case "", "all":
 		return "", nil
 	case atClients, atServers:
@@ -54,11 +55,14 @@ func (s Scope) Fallible(servers int) ([]bool, error) {
 		fallible[node] = s.FaultsAt == "" || s.FaultsAt == atServers && node < servers || s.FaultsAt == atClients && node >= servers
 	}
 	for item := range strings.SplitSeq(s.FaultsAt, ",") {
-		if node, err := strconv.Atoi(item); err == nil && node >= s.Nodes {
-			return nil, fmt.Errorf("faults-at names node %d: use nodes from 0 to %d, or add more", node, s.Nodes-1)
-		} else if err == nil {
-			fallible[node] = true
+		node, err := strconv.Atoi(item)
+		if err != nil {
+			continue // It is one of the words.
 		}
+		if node >= s.Nodes {
+			return nil, fmt.Errorf("faults-at names node %d: use nodes from 0 to %d, or add more", node, s.Nodes-1)
+		}
+		fallible[node] = true
 	}
 	if !slices.Contains(fallible, true) {
 		return nil, errors.New("faults-at names no node, as the algorithm has no servers: use a list of nodes such as 0,2, or leave it out")

@@ -85,13 +85,17 @@ func (s Scope) WithServers(servers int) (Scope, error) {
 	if err != nil {
 		return s, err
 	}
-	s.Topology, s.Network = shape.String(), Network(networks[at])
-	if s.PerNode = slices.Clone(s.PerNode); len(s.PerNode) == 0 {
-		s.PerNode, s.Requests = nil, cmp.Or(s.Requests, 1)
+	s.Topology = shape.String()
+	s.Network = Network(networks[at])
+	s.PerNode = slices.Clone(s.PerNode)
+	if len(s.PerNode) == 0 {
+		s.PerNode = nil
+		s.Requests = cmp.Or(s.Requests, 1)
 	} else {
 		s.Nodes = cmp.Or(s.Nodes, servers+len(s.PerNode))
 	}
-	s.Nodes, s.Pipeline = cmp.Or(s.Nodes, shape.Nodes(), max(servers, 1)+2), cmp.Or(s.Pipeline, 1)
+	s.Nodes = cmp.Or(s.Nodes, shape.Nodes(), max(servers, 1)+2)
+	s.Pipeline = cmp.Or(s.Pipeline, 1)
 	for _, field := range Fields {
 		if err := field.value(&s).check(field.Flag); err != nil {
 			return s, err

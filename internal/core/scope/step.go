@@ -42,6 +42,8 @@ type Description struct {
 	Global bool
 	// Stalls says that the node is paused, and Skews that its timers alone gain or lose a tick.
 	Stalls, Skews bool
+	// Lags says that the skew sets the node's clock back.
+	Lags bool
 	// Wipes says that the node loses its timers and its open requests. Such a step may also be [Step.LosesSent].
 	Wipes bool
 	// Final says that the node never moves again.
@@ -74,7 +76,7 @@ var Kinds = []Description{
 	{Kind: Timeout, Verb: "times out on", Fires: true, Owed: true, Timed: true, Since: 2},
 	{Kind: Pause, Verb: "pauses", Stalls: true, Fault: true, Placed: true, Timed: true, NoHandler: true, Since: 2},
 	{Kind: ClockJump, Verb: "has its clock jump a tick ahead", Skews: true, Fault: true, Placed: true, Timed: true, NoHandler: true, Since: 2},
-	{Kind: ClockLag, Verb: "has its clock lag a tick behind", Skews: true, Fault: true, Placed: true, Timed: true, NoHandler: true, Since: 2},
+	{Kind: ClockLag, Verb: "has its clock lag a tick behind", Skews: true, Lags: true, Fault: true, Placed: true, Timed: true, NoHandler: true, Since: 2},
 	{Kind: Restart, Verb: "restarts", Wipes: true, Fault: true, Placed: true, Since: 2},
 	{Kind: Cancel, Verb: "cancels its request", Fault: true, Since: 2},
 }

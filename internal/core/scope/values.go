@@ -90,7 +90,8 @@ func (r *requests) text() string {
 }
 
 func (r *requests) set(text string) error {
-	r.Requests, r.PerNode = 0, nil
+	r.Requests = 0
+	r.PerNode = nil
 	if strings.EqualFold(text, unbounded) {
 		r.Requests = Unbounded
 		return nil

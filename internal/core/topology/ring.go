@@ -45,10 +45,12 @@ type cycleSearch struct {
 
 // extend tries the paths that go on with id, in lexicographic order. It recurses at most MaxNodes deep.
 func (s *cycleSearch) extend(id int) bool {
-	if s.steps--; s.steps < 0 {
+	s.steps--
+	if s.steps < 0 {
 		return false
 	}
-	s.path, s.used[id] = append(s.path, id), true
+	s.path = append(s.path, id)
+	s.used[id] = true
 	if len(s.path) == s.Size() && s.Distance(id, 0) == 1 {
 		return true
 	}
@@ -57,6 +59,7 @@ func (s *cycleSearch) extend(id int) bool {
 			return true
 		}
 	}
-	s.path, s.used[id] = s.path[:len(s.path)-1], false
+	s.path = s.path[:len(s.path)-1]
+	s.used[id] = false
 	return false
 }

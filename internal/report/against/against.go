@@ -38,10 +38,12 @@ func Check(ctx context.Context, variant, base model.Algorithm, config checker.Co
 		return Result{}, err
 	}
 	var r Result
-	if r.Check, err = check(ctx, variant, config, names); err != nil {
+	r.Check, err = check(ctx, variant, config, names)
+	if err != nil {
 		return Result{}, err
 	}
-	if r.Base, err = check(ctx, base, config, names); err != nil {
+	r.Base, err = check(ctx, base, config, names)
+	if err != nil {
 		return Result{}, fmt.Errorf("the base cannot be checked: %w", err)
 	}
 	r.dropMootAvailability(machine.Of(variant), config.Properties)
@@ -49,7 +51,8 @@ func Check(ctx context.Context, variant, base model.Algorithm, config checker.Co
 		p := &r.Properties[i]
 		was := r.Base.Property(p.Name)
 		if needsRecheck(r.Base, was, *p) {
-			config.Scope, config.Stats = *p.Scope, false
+			config.Scope = *p.Scope
+			config.Stats = false
 			again, err := check(ctx, base, config, []string{p.Name})
 			if err != nil {
 				return Result{}, err
@@ -105,7 +108,8 @@ func compared(variant, base model.Algorithm, config checker.Config) (names []str
 
 // check gives a verdict for each name, which is not-applicable where the algorithm has no such property.
 func check(ctx context.Context, algorithm model.Algorithm, config checker.Config, names []string) (*report.Check, error) {
-	d, within := machine.Of(algorithm), scope.Scope(config.Scope)
+	d := machine.Of(algorithm)
+	within := scope.Scope(config.Scope)
 	config.Properties = nil
 	for _, p := range property.All(d) {
 		if slices.Contains(names, p.Name) && p.Inapplicable(d, within) == "" {
@@ -115,7 +119,8 @@ func check(ctx context.Context, algorithm model.Algorithm, config checker.Config
 	found := checker.Report{Algorithm: d.Name}
 	if config.Properties != nil {
 		var err error
-		if found, err = checker.Check(ctx, algorithm, config); err != nil {
+		found, err = checker.Check(ctx, algorithm, config)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -162,9 +167,13 @@ func changeOf(was, is report.Property) (report.Change, string) {
 		}
 		return report.Same, ""
 	}
-	change, keeper, breaker := report.Broken, "base", is
+	change := report.Broken
+	keeper := "base"
+	breaker := is
 	if is.Verdict == checker.Holds {
-		change, keeper, breaker = report.Mended, "variant", was
+		change = report.Mended
+		keeper = "variant"
+		breaker = was
 	}
 	for _, s := range is.Scopes {
 		if slices.ContainsFunc(was.Scopes, func(other schedules.Scope) bool { return equal(s, other) }) {

@@ -59,6 +59,8 @@ func mustMatch(t *testing.T, got, pattern string) {
 }
 
 func TestOnTheLadderVerdictsAreComparedInOneScope(t *testing.T) {
+	// A proof by pairs would settle the rungs that are to be given up.
+	searches := checker.Config{Properties: []string{"mutex"}, Full: true}
 	for _, c := range []struct {
 		variant, base model.Algorithm
 		want          string
@@ -72,7 +74,7 @@ func TestOnTheLadderVerdictsAreComparedInOneScope(t *testing.T) {
 		{sound, hasty(4), "^undecided the variant was not searched to the end with 4 nodes"},
 		{tallying(), sound, "^undecided .*unbounded.*given up"},
 	} {
-		p := compare(t, c.variant, c.base, checker.Config{Properties: []string{"mutex"}}).Properties[0]
+		p := compare(t, c.variant, c.base, searches).Properties[0]
 		mustMatch(t, string(p.Change)+" "+p.ChangeReason, c.want)
 	}
 }

@@ -2,7 +2,6 @@ package against
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 
@@ -17,24 +16,6 @@ import (
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
-
-// Story tells a run. If the run has a Departure, it marks the step in which the base would have acted otherwise.
-func Story(variant model.Algorithm, run *report.Run) (*story.Story, error) {
-	trace := tracefile.Trace{Scope: scope.Scope(run.Trace.Scope), Property: run.Trace.Property, LoopStart: run.Trace.LoopStart}
-	for _, step := range run.Trace.Steps {
-		trace.Steps = append(trace.Steps, scope.Step(step))
-	}
-	played, err := replay.Play(context.Background(), machine.Of(variant), trace)
-	if err != nil {
-		return nil, err
-	}
-	told := tell.Explain(played)
-	if d := run.Departure; d != nil {
-		told.Notes = append(told.Notes, d.Reason)
-	}
-	Mark(told, run.Departure)
-	return told, nil
-}
 
 // Mark points out, in the story of a variant's run, the step in which the base would have acted otherwise. The departure
 // may be nil.

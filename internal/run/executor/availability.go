@@ -39,7 +39,7 @@ func (r *Run) JudgeAvailability(ctx context.Context, mostBytes int) (result Avai
 		if entered {
 			continue
 		}
-		way := origin.searchWayIn(ctx, client, mostBytes)
+		way := origin.searchWayIn(ctx, client, attempt, mostBytes)
 		result.Steps += way.steps
 		if way.doubt != "" {
 			result.Doubt = fmt.Sprintf("it is not known whether %s has a way in, as %s", r.name(client), way.doubt)
@@ -84,7 +84,8 @@ func (r *Run) attempt(client int) (run *Run, entered bool) {
 		}
 		step := slices.MinFunc(steps, func(a, b scope.Step) int { return calmOrder(a) - calmOrder(b) })
 		next := run.Clone()
-		if next.Take(step) != nil {
+		err := next.Take(step)
+		if err != nil {
 			break
 		}
 		run = next
@@ -113,28 +114,24 @@ type wayIn struct {
 	steps  int
 }
 
-// searchWayIn tries every way on.
+// searchWayIn tries every way on, after an attempt has failed.
 //
-// Each try may tick a clock, so that no state ever comes back. So states count as one if they differ only in gaps between
-// their times that have grown wide. That rests on the guard of the shift, and an algorithm that fails it gets exact times.
-func (r *Run) searchWayIn(ctx context.Context, client, mostBytes int) wayIn {
+// Each try may tick a clock, so that no state ever comes back. So the search forgets how wide a gap between times has
+// grown. That rests on the guard of the shift, and an algorithm that fails it gets exact times.
+func (r *Run) searchWayIn(ctx context.Context, client int, attempt *Run, mostBytes int) wayIn {
 	if r.Scope.MaxClock == 0 {
 		guarded := *r.System
 		guarded.Shifted = true
 		origin := r.Clone()
 		origin.System = &guarded
-		wide := r.widestGap() + gapMargin
-		search := &Search{MostBytes: mostBytes, Key: func(run *Run) string { return run.cappedKey(wide) }}
-		way := origin.seek(ctx, client, search)
+		gaps := r.capGaps(attempt.Steps()[r.Len():])
+		way := origin.seek(ctx, client, &Search{MostBytes: mostBytes, Key: gaps.key})
 		if !way.failed {
 			return way
 		}
 	}
 	return r.seek(ctx, client, &Search{MostBytes: mostBytes})
 }
-
-// gapMargin is how much wider than any at the start a gap must grow, before its width no longer tells states apart.
-const gapMargin = 4
 
 func (r *Run) seek(ctx context.Context, client int, search *Search) (way wayIn) {
 	search.Follows = func(from *Run, step scope.Step) bool { return from.onWayIn(client, step) }
@@ -156,24 +153,6 @@ func (r *Run) seek(ctx context.Context, client int, search *Search) (way wayIn) 
 		way.doubt = "the search stopped after " + words.Count(search.Len(), "state")
 	}
 	return way
-}
-
-func (r *Run) widestGap() (widest int64) {
-	times := r.times()
-	for i := 1; i < len(times); i++ {
-		widest = max(widest, times[i]-times[i-1])
-	}
-	return widest
-}
-
-// cappedKey is StateKey for states that count as one if they differ only in a shift, and in gaps of at least that width.
-func (r *Run) cappedKey(wide int64) string {
-	times := r.times()
-	capped := make([]int64, len(times))
-	for i := 1; i < len(times); i++ {
-		capped[i] = capped[i-1] + min(times[i]-times[i-1], wide)
-	}
-	return r.retimed(func(time int64) int64 { return capped[slices.Index(times, time)] }).StateKey()
 }
 
 func (r *Run) lockedOut(client int, attempt *Run) *Finding {

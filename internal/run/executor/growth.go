@@ -28,9 +28,11 @@ func (r *Run) times() (all []int64) {
 
 // retimed returns a copy of the run with each time of its present state replaced. The copy makes no guarded calls.
 func (r *Run) retimed(replace func(int64) int64) *Run {
-	changed, system := r.Clone(), *r.System
+	changed := r.Clone()
+	system := *r.System
 	system.Shifted = false
-	changed.System, changed.Repeats = &system, machine.NoRepeat
+	changed.System = &system
+	changed.Repeats = machine.NoRepeat
 	for id, n := range changed.Nodes {
 		changed.Nodes[id].Vars = n.Vars.Retime(replace)
 	}
@@ -58,18 +60,15 @@ func repeatsForEver(start, end *Run, steps []scope.Step) bool {
 	before, after := start.times(), end.times()
 	var growing []int // each gap, by the place of its upper end
 	for i := 1; i < len(before); i++ {
-		if gain := after[i] - after[i-1] - (before[i] - before[i-1]); gain < 0 {
+		gain := after[i] - after[i-1] - (before[i] - before[i-1])
+		if gain < 0 {
 			return false
-		} else if gain > 0 {
+		}
+		if gain > 0 {
 			growing = append(growing, i)
 		}
 	}
-	ticked := value.TraceTicks(func(shift int64) {
-		again := start.retimed(func(time int64) int64 { return time + shift })
-		for _, step := range steps {
-			_ = again.Take(step) // These steps have just been taken, under the shift guard.
-		}
-	})
+	ticked := start.ticksOf(steps...)
 	for i := 0; i < len(growing); i++ {
 		upperEnd := before[growing[i]]
 		if slices.Contains(ticked, upperEnd-1) || slices.Contains(ticked, value.Read) {

@@ -201,11 +201,13 @@ func (r *Run) JudgeDeadlock() *Finding {
 			return nil
 		}
 		for _, a := range n.actions {
-			if a.isStep(n) && !a.optional {
-				return nil
-			} else if a.isStep(n) {
-				actions = "only optional actions are possible"
+			if !a.isStep(n) {
+				continue
 			}
+			if !a.optional {
+				return nil
+			}
+			actions = "only optional actions are possible"
 		}
 	}
 	waiting := r.WaitingNodes()

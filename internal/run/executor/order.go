@@ -60,7 +60,8 @@ func (r *Run) noteRequests(e *Record) {
 		n.waiting = append(n.waiting, made)
 		n.arrival = arrival{AskedAt: e.Number, sentAt: r.ticks}
 		if len(e.Sent) == 0 {
-			n.arrivedAt, e.Arrived = e.Number, e.Node
+			n.arrivedAt = e.Number
+			e.Arrived = e.Node
 		} else {
 			n.underway = map[lookalike]int{}
 		}
@@ -71,7 +72,8 @@ func (r *Run) noteRequests(e *Record) {
 	// Requests end oldest first, and an entry comes after any refusal.
 	ended := len(n.waiting) - n.Waiting
 	if e.Entered {
-		e.served, e.Token = n.waiting[ended-1], n.token
+		e.served = n.waiting[ended-1]
+		e.Token = n.token
 	}
 	n.waiting = n.waiting[ended:]
 	if e.Entered && r.System.HasTokens {
@@ -86,7 +88,8 @@ func (r *Run) noteRequests(e *Record) {
 
 // noteDelivery follows the sender's request towards its arrival.
 func (r *Run) noteDelivery(e *Record, delivered Envelope) {
-	sender, key := &r.Nodes[delivered.From], r.lookalike(delivered)
+	sender := &r.Nodes[delivered.From]
+	key := r.lookalike(delivered)
 	if sender.underway[key] == 0 || r.age(delivered.sentAt) != r.age(sender.sentAt) {
 		return
 	}
@@ -95,7 +98,8 @@ func (r *Run) noteDelivery(e *Record, delivered Envelope) {
 		delete(sender.underway, key)
 	}
 	if len(sender.underway) == 0 {
-		sender.arrivedAt, e.Arrived = e.Number, delivered.From
+		sender.arrivedAt = e.Number
+		e.Arrived = delivered.From
 	}
 }
 
@@ -165,14 +169,16 @@ func (r *Run) judgeTimestamps() *Finding {
 	if r.Last == nil || !r.Last.Entered {
 		return nil
 	}
-	late, ticket := r.Last.Node, r.Last.ticket
+	late := r.Last.Node
+	ticket := r.Last.ticket
 	passed := r.NodesWhere(func(n *Node) bool {
 		return n.Waiting > 0 && (ticket == 0 || cmp.Or(cmp.Compare(n.ticket, ticket), n.Node-late) < 0)
 	})
 	if len(passed) == 0 {
 		return nil
 	}
-	early, lateTicket := passed[0], "no timestamp, which counts as the latest"
+	early := passed[0]
+	lateTicket := "no timestamp, which counts as the latest"
 	if ticket != 0 {
 		lateTicket = fmt.Sprintf("(timestamp, node) = (%d, %d)", Time(ticket), late)
 	}
@@ -191,7 +197,8 @@ func (r *Run) judgeFencing() *Finding {
 	if r.Last == nil || !r.Last.Entered || r.entries.highest == r.entries {
 		return nil
 	}
-	late, earlier := r.entries, r.entries.previous
+	late := r.entries
+	earlier := r.entries.previous
 	for earlier != nil && earlier.token != late.token {
 		earlier = earlier.previous
 	}

@@ -1,7 +1,8 @@
 // Package executor takes the steps of one run, one at a time, and judges that run.
 //
-// It is a second implementation of the rules of the network and the clients, and is plain on purpose. It shares no
-// rule with the search, and every counterexample of the search is taken again here before it is reported.
+// It is a second implementation of the rules of the network and the clients, and is plain on purpose. It shares none
+// of those rules with the search, and every counterexample of the search is taken again here before it is reported. Both
+// call an author's functions through package machine, so neither checks that package.
 package executor
 
 import (
@@ -140,7 +141,8 @@ func Start(algorithm *machine.Definition, within scope.Scope, repeats machine.Re
 		n := Node{State: State{Local: machine.Local{Node: id}}, Left: algorithm.RequestsOf(within, id)}
 		answer, failure := system.Call(n.Local, machine.Trigger{Kind: machine.Init}, repeats)
 		if failure == nil {
-			n.Vars, n.Timers = answer.Vars, changeTimers(nil, answer.Timers)
+			n.Vars = answer.Vars
+			n.Timers = changeTimers(nil, answer.Timers)
 			_, failure = r.inspect(&n)
 		}
 		if failure != nil {
@@ -156,14 +158,17 @@ func Start(algorithm *machine.Definition, within scope.Scope, repeats machine.Re
 // Clone returns a run that goes on independently from the same state.
 func (r *Run) Clone() *Run {
 	clone := *r
-	clone.Nodes, clone.sends = slices.Clone(r.Nodes), slices.Clone(r.sends)
-	clone.links, clone.budget = maps.Clone(r.links), maps.Clone(r.budget)
+	clone.Nodes = slices.Clone(r.Nodes)
+	clone.sends = slices.Clone(r.sends)
+	clone.links = maps.Clone(r.links)
+	clone.budget = maps.Clone(r.budget)
 	for l, envelopes := range r.links {
 		clone.links[l] = slices.Clone(envelopes)
 	}
 	for id := range r.Nodes {
 		n := &clone.Nodes[id]
-		n.waiting, n.underway = slices.Clone(n.waiting), maps.Clone(n.underway)
+		n.waiting = slices.Clone(n.waiting)
+		n.underway = maps.Clone(n.underway)
 	}
 	return &clone
 }
@@ -183,7 +188,7 @@ func (r *Run) Steps() []scope.Step {
 // Records returns the records of the steps taken.
 func (r *Run) Records() []*Record { return r.Last.History() }
 
-// Len returns the number of steps up to and including the event, which may be nil.
+// Len returns the number of steps up to and including the record, which may be nil.
 func (e *Record) Len() int {
 	if e == nil {
 		return 0
@@ -191,13 +196,13 @@ func (e *Record) Len() int {
 	return e.Number
 }
 
-// History returns the events up to and including this one, which may be nil.
+// History returns the records up to and including this one, which may be nil.
 func (e *Record) History() []*Record {
-	events := make([]*Record, e.Len())
+	records := make([]*Record, e.Len())
 	for ; e != nil; e = e.Previous {
-		events[e.Number-1] = e
+		records[e.Number-1] = e
 	}
-	return events
+	return records
 }
 
 // Budget returns how many more faults of a kind the run may have. For a kind that is free it is always scope.MostCount.

@@ -43,7 +43,7 @@ func shortestIdleRun(t *testing.T, algorithm model.Algorithm, within scope.Scope
 // The figures come from an independent implementation of the rules.
 func TestTheStopwatchFindsTheKnownIdleWaits(t *testing.T) {
 	for _, c := range []struct{ maxIdle, crash, steps int }{{1, 0, 5}, {2, 0, 10}, {3, 0, 0}, {3, 1, 12}} {
-		if c.maxIdle == 3 && !slow.Wanted() {
+		if c.maxIdle > 1 && !slow.Wanted() {
 			continue
 		}
 		within := scope.Scope{Nodes: 3, MaxDelay: 1, MaxIdle: c.maxIdle, Crash: c.crash}
@@ -104,6 +104,46 @@ func TestAvailabilityLooksPastTheScopesRequestsForAWayIn(t *testing.T) {
 	story := toy.Show(t, toy.Define(toy.TryLock(toy.Never)), schedules.Trace{Property: "availability", Steps: used}, schedules.Text)
 	toy.WantText(t, story, "Client 1 can never enter again")
 	toy.WantText(t, story, "refused in step 8")
+}
+
+// patientServer makes a server that grants a try only if its time is more than a lead beyond the first try's. It either
+// sets its clock that far ahead, or measures each try against a copy.
+func patientServer(lead int, measures bool) model.Algorithm {
+	ahead := func(clock model.Clock) model.Clock {
+		for range lead {
+			clock.Tick()
+		}
+		return clock
+	}
+	spec := toy.TryLock(toy.Never)
+	client := spec.Receive
+	spec.Receive = func(n model.Node, s toy.Vars, from model.NodeID, note toy.Note) (_ toy.Vars, out toy.Effects) {
+		if note.Text != "try" {
+			return client(n, s, from, note)
+		}
+		if s.Count == 0 && !measures {
+			s.Clock = ahead(s.Clock)
+		}
+		s.Count = 1
+		bar := s.Clock
+		if measures {
+			bar = ahead(bar)
+		}
+		verdict := "deny"
+		if note.Time.After(bar.Now()) {
+			verdict = "grant"
+		}
+		out.Send(from, toy.Note{Text: verdict})
+		return s, out
+	}
+	return toy.Define(spec)
+}
+
+func TestAWayInMayLieAcrossAWideGapBetweenTimes(t *testing.T) {
+	for _, measures := range []bool{false, true} {
+		replayed := toy.Replay(t, patientServer(12, measures), schedules.Trace{Property: "availability", Steps: toy.Steps{toy.Ask(1)}})
+		toy.WantEqual(t, replayed.Reason, schedules.Clean, replayed.Outcome)
+	}
 }
 
 func TestAnInvariantKeepsANameThatIsNowBuiltIn(t *testing.T) {

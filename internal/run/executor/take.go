@@ -30,7 +30,8 @@ func (r *Run) Take(step scope.Step) error {
 	case scope.ClockLag:
 		r.addTicks(&r.Nodes[step.Node], 1)
 	case scope.Request, scope.Deliver, scope.Exit, scope.Action, scope.Duplicate, scope.Timeout, scope.Restart, scope.Cancel:
-		if err := r.react(e); err != nil && !e.Failed {
+		err := r.react(e)
+		if err != nil && !e.Failed {
 			return err
 		}
 	}

@@ -38,7 +38,8 @@ var Queue = Model{
 	sequential: porcupine.Model{
 		Init: func() any { return []*request(nil) },
 		Step: func(state, input, _ any) (bool, any) {
-			queue, c := state.([]*request), input.(call)
+			queue := state.([]*request)
+			c := input.(call)
 			if c.verb == queues {
 				return true, append(slices.Clip(queue), c.request)
 			}
@@ -86,7 +87,8 @@ func queueOperations(r *request, end moment) []porcupine.Operation {
 	if !queued.happened() {
 		queued = end // a pending enqueue may take effect at any time, the very end included
 	}
-	ended, verb := r.ended(), enters
+	ended := r.ended()
+	verb := enters
 	if !ended.happened() {
 		return []porcupine.Operation{r.operation(call{r, queues}, r.asked, queued)}
 	}

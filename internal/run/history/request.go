@@ -61,7 +61,8 @@ type client struct {
 
 func readRequests(events []ClientEvent) ledger {
 	all := ledger{end: moment{tick: ticksPerEvent * int64(len(events)+1)}}
-	clients, mostOpen := map[int]*client{}, 1
+	clients := map[int]*client{}
+	mostOpen := 1
 	for i, e := range events {
 		if clients[e.Node] == nil {
 			clients[e.Node] = new(client)
@@ -89,14 +90,16 @@ func (c *client) note(e ClientEvent, now moment) {
 		c.requests[len(c.requests)-1].arrived = now
 	case Enter:
 		c.inside = c.requests[c.served]
-		c.inside.entered, c.inside.claim.Token = now, e.Token
+		c.inside.entered = now
+		c.inside.claim.Token = e.Token
 		c.served++
 	case Refuse:
 		c.requests[c.served].refused = now
 		c.served++
 	case Exit, Crash:
 		if c.inside != nil {
-			c.inside.left, c.inside = now, nil
+			c.inside.left = now
+			c.inside = nil
 		}
 		for ; e.Kind == Crash && c.served < len(c.requests); c.served++ {
 			c.requests[c.served].refused = now

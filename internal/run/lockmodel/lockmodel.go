@@ -96,7 +96,8 @@ func Fenced() porcupine.Model {
 	return porcupine.Model{
 		Init: func() any { return (*Claim)(nil) },
 		Step: func(state, input, _ any) (bool, any) {
-			latest, c := state.(*Claim), input.(Acquire).Claim
+			latest := state.(*Claim)
+			c := input.(Acquire).Claim
 			return latest == nil || latest.Token < c.Token, c
 		},
 		DescribeOperation: func(input, _ any) string {

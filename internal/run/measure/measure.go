@@ -165,7 +165,8 @@ func (m *meter) note(e *executor.Record) {
 	if e.About().Asks {
 		m.asks[e.Node] = ask{m.Now, m.entries}
 	}
-	if ended := e.About().Leaves || e.Revoked || e.Refusals > 0; ended && m.workload.load != Heavy {
+	ended := e.About().Leaves || e.Revoked || e.Refusals > 0
+	if ended && m.workload.load != Heavy {
 		m.Book(m.workload.nextRequest())
 	}
 	if m.warmUp > 0 && !m.countIsOver {

@@ -39,7 +39,8 @@ func (p *Playback) Nearest() (nearest Neighbour) {
 			nearest.Blamed = append(nearest.Blamed, mishap)
 		}
 		if wentWell(other) || len(mishaps) == 1 {
-			nearest.Run, nearest.Without = other, []int{mishap}
+			nearest.Run = other
+			nearest.Without = []int{mishap}
 		}
 	}
 	if nearest.Blamed != nil || len(mishaps) < 2 {
@@ -61,7 +62,8 @@ func (p *Playback) withoutSeveral(mishaps []int) Neighbour {
 			break
 		}
 		if other := p.without(fewer); wentWell(other) {
-			nearest.Run, nearest.Without = other, fewer
+			nearest.Run = other
+			nearest.Without = fewer
 		}
 	}
 	if len(mishaps) <= mostMishapsTried || len(nearest.Without) == 1 { // Otherwise some of them may do no harm.
@@ -101,14 +103,9 @@ func (p *Playback) without(mishaps []int) *Playback {
 	other := &Playback{Run: run, Origin: p.Origin, Property: p.Property}
 	longest := 2*len(steps) + 20*len(run.Nodes)
 	for !other.settled() && run.Len() < longest {
-		if len(plan) > 0 && plan[0].About().Global && run.Obstacle(plan[0].Step) != nil &&
-			takeWhere(run, func(about scope.Description) bool { return about.Fires }) {
-			continue // The bad run's pause let time pass a due timer, which now has to run out first.
-		}
-		if at := takePlanned(run, plan[:min(len(plan), lookAhead)]); at >= 0 {
-			copy(plan[1:], plan[:at])
-			plan = plan[1:]
-		} else if run.NodesWhere(func(n *executor.Node) bool { return n.Open() > 0 }) == nil || !takeOwed(run) {
+		var moved bool
+		plan, moved = advance(run, plan)
+		if !moved {
 			break
 		}
 	}
@@ -118,7 +115,8 @@ func (p *Playback) without(mishaps []int) *Playback {
 			return nil
 		}
 		if judged.Found != nil {
-			other.Outcome, other.Found = Reproduced, judged.Found
+			other.Outcome = Reproduced
+			other.Found = judged.Found
 		}
 	}
 	if other.Outcome == "" {
@@ -130,6 +128,26 @@ func (p *Playback) without(mishaps []int) *Playback {
 		other.Outcome, other.Reason = Clean, "the run does not break "+p.Property.Name
 	}
 	return other
+}
+
+// advance takes one step: a planned one if it can, or else an owed one while some request is open. It returns what is left
+// of the plan.
+func advance(run *executor.Run, plan []planned) (rest []planned, moved bool) {
+	if len(plan) > 0 && plan[0].About().Global && run.Obstacle(plan[0].Step) != nil {
+		// The bad run's pause let time pass a due timer, which now has to run out first.
+		fired := takeWhere(run, func(about scope.Description) bool { return about.Fires })
+		if fired {
+			return plan, true
+		}
+	}
+	at := takePlanned(run, plan[:min(len(plan), lookAhead)])
+	if at >= 0 {
+		return executor.Without(plan, at), true
+	}
+	if run.NodesWhere(func(n *executor.Node) bool { return n.Open() > 0 }) == nil {
+		return plan, false
+	}
+	return plan, takeOwed(run)
 }
 
 // replacement gives the steps that take a mishap's place. A message is delivered once, after the older ones on its link.

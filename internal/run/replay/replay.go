@@ -75,10 +75,12 @@ func Play(ctx context.Context, algorithm *machine.Definition, trace tracefile.Tr
 	}
 	p := &Playback{Run: run, Origin: run.Clone()}
 	all := property.All(algorithm)
-	if at, err := words.Match("property", trace.Property, append(property.Names(all), property.ModelError)); err == nil && at == len(all) {
+	at, err := words.Match("property", trace.Property, append(property.Names(all), property.ModelError))
+	if err == nil && at == len(all) {
 		p.Property.Name = property.ModelError
 	} else if trace.Property != "" {
-		if p.Property, err = run.Property(trace.Property); err != nil {
+		p.Property, err = run.Property(trace.Property)
+		if err != nil {
 			return nil, fmt.Errorf("the trace's property: %w", err)
 		}
 	}

@@ -58,21 +58,25 @@ func (p *Playback) searchOn(ctx context.Context) {
 			continue
 		}
 		if !moved && bound != "" && p.Bound == "" && len(e.From.WaitingNodes()) > 0 {
-			end, p.Bound = e.From, bound
+			end = e.From
+			p.Bound = bound
 		}
-		moved, bound = false, ""
+		moved = false
+		bound = ""
 	}
 	if anyCut || !search.Complete() {
 		p.giveUp(end, search.Len())
 		return
 	}
-	p.Run, p.Step = origin, origin.Len()
+	p.Run = origin
+	p.Step = origin.Len()
 	p.Outcome = Clean
 	p.Reason = fmt.Sprintf("the algorithm takes the whole run, and no deadlock follows without a new request (%s searched)", words.Count(search.Len(), "state"))
 }
 
 func (p *Playback) giveUp(end *executor.Run, searched int) {
-	p.Run, p.Step = end, end.Len()
+	p.Run = end
+	p.Step = end.Len()
 	p.Outcome = Inconclusive
 	p.Reason = fmt.Sprintf("the run no longer ends in a deadlock, but a limit or bound stopped "+
 		"the search for a later one after %s: check the whole scope", words.Count(searched, "state"))

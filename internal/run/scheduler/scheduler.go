@@ -66,9 +66,11 @@ func Unshifted(system *machine.System) *machine.System {
 // Guard turns the checks of purity and of the shift on or off. They make several calls in place of one, so a long run
 // has them on for a sample of its steps.
 func (s *Scheduler) Guard(on bool) {
-	s.System, s.Repeats = s.unguarded, machine.NoRepeat
+	s.System = s.unguarded
+	s.Repeats = machine.NoRepeat
 	if on {
-		s.System, s.Repeats = s.guarded, machine.OneRepeat
+		s.System = s.guarded
+		s.Repeats = machine.OneRepeat
 	}
 }
 
@@ -138,11 +140,13 @@ func (s *Scheduler) Advance(inject func(scope.Step) scope.Step) bool {
 			heap.Push(&s.due, next)
 			continue
 		}
-		if blocked || !s.attempt(next, inject(next.Step)) {
-			s.parked[next.Node] = append(s.parked[next.Node], next)
-			continue
+		if !blocked {
+			taken := s.attempt(next, inject(next.Step))
+			if taken {
+				return s.Failure == nil
+			}
 		}
-		return s.Failure == nil
+		s.parked[next.Node] = append(s.parked[next.Node], next)
 	}
 	return false
 }
@@ -159,7 +163,8 @@ func (s *Scheduler) standing(step scope.Step) (gone, blocked bool) {
 // attempt reports false if the step is cut.
 func (s *Scheduler) attempt(next *booking, step scope.Step) bool {
 	s.Work += Effort(s.Run, step.Node) + int64(s.LongestLink/8)
-	if errors.Is(s.Take(step), executor.ErrCut) {
+	err := s.Take(step)
+	if errors.Is(err, executor.ErrCut) {
 		s.Cuts++
 		return false
 	}

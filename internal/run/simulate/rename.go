@@ -59,7 +59,8 @@ func (r *renaming) translate(step scope.Step) (scope.Step, bool) {
 	}
 	// A stray may be the same message from another step, such as a reply that is no longer deferred.
 	if strays := r.strays[name.Link]; r.ordinals[name] == 0 && len(strays) > 0 {
-		r.ordinals[name], r.strays[name.Link] = strays[0], strays[1:]
+		r.ordinals[name] = strays[0]
+		r.strays[name.Link] = strays[1:]
 	}
 	step.Send = r.ordinals[name]
 	return step, step.Send > 0

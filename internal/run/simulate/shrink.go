@@ -71,7 +71,8 @@ func shrink(ctx context.Context, origin *executor.Run, p property.Property, from
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })()
 	s := &shrinker{ctx: late, origin: origin.Clone(), property: p, best: from.last.History(), culprits: from.nodes}
-	s.origin.System, s.origin.Repeats = scheduler.Unshifted(origin.System), machine.NoRepeat
+	s.origin.System = scheduler.Unshifted(origin.System)
+	s.origin.Repeats = machine.NoRepeat
 	if from.failure != nil && from.failure.Hung {
 		stop() // Each shorter run that hangs too would leave a goroutine spinning.
 	} else if from.failure != nil {
@@ -124,7 +125,8 @@ func (s *shrinker) aimAt(failure *machine.Error, guarded *machine.System) {
 		s.failure = failure.Reason
 		return
 	}
-	s.origin.System, s.origin.Repeats = guarded, machine.ManyRepeats
+	s.origin.System = guarded
+	s.origin.Repeats = machine.ManyRepeats
 	s.try(s.origin, s.best, byOrdinal)
 }
 
@@ -135,15 +137,17 @@ func (s *shrinker) spent() bool {
 // keepCauses drops every step that did not happen before the last step of a culprit, in Lamport's sense, since no
 // culprit can have been affected by it.
 func (s *shrinker) keepCauses() {
-	needed, sends := map[int]bool{}, map[messageName]bool{}
+	needed := map[int]bool{}
+	sends := map[messageName]bool{}
 	for _, id := range s.culprits {
 		needed[id] = true
 	}
+	isNeeded := func(sent executor.Envelope) bool { return sends[nameOf(sent.Step(scope.Deliver))] }
 	var kept []*executor.Record
 	for _, e := range slices.Backward(s.best) {
 		if e.About().Global {
 			kept = append(kept, e)
-		} else if needed[e.Node] || e.LosesSent || slices.ContainsFunc(e.Sent, func(sent executor.Envelope) bool { return sends[nameOf(sent.Step(scope.Deliver))] }) {
+		} else if needed[e.Node] || e.LosesSent || slices.ContainsFunc(e.Sent, isNeeded) {
 			needed[e.Node] = true
 			sends[nameOf(e.Step)] = true
 			kept = append(kept, e)
@@ -167,7 +171,8 @@ func (s *shrinker) dropChoices() {
 			kept := slices.DeleteFunc(slices.Clone(s.best), func(e *executor.Record) bool {
 				return !scope.About(e.Kind).Owed && first <= e.Number && e.Number <= last
 			})
-			if !s.try(s.origin, kept, byCause) {
+			shorter := s.try(s.origin, kept, byCause)
+			if !shorter {
 				at += size
 			}
 		}
@@ -178,11 +183,16 @@ func (s *shrinker) dropChoices() {
 func (s *shrinker) dropStretches(size int, naming naming) {
 	for prefix := s.origin.Clone(); prefix.Len() < len(s.best) && !s.spent(); {
 		end := min(prefix.Len()+size, len(s.best))
-		if s.try(prefix, s.best[end:], naming) {
+		shorter := s.try(prefix, s.best[end:], naming)
+		if shorter {
 			continue
 		}
 		for _, e := range s.best[prefix.Len():end] {
-			if s.spent() || prefix.Take(e.Step) != nil { // The last step of a model error fails.
+			if s.spent() {
+				return
+			}
+			err := prefix.Take(e.Step)
+			if err != nil { // The last step of a model error fails.
 				return
 			}
 		}
@@ -200,11 +210,16 @@ func (s *shrinker) try(prefix *executor.Run, events []*executor.Record, naming n
 		if step.LosesSent && run.Obstacle(step) != nil {
 			step.LosesSent = false // With nothing left to lose, the plain fault does the same.
 		}
-		if !known || !s.take(run, step) {
+		if !known {
+			continue
+		}
+		taken := s.take(run, step)
+		if !taken {
 			continue
 		}
 		names.match(e.Sent, run.Last.Sent)
-		if over, better := s.ends(run); over {
+		over, better := s.ends(run)
+		if over {
 			return better
 		}
 	}
@@ -219,11 +234,27 @@ func (s *shrinker) try(prefix *executor.Run, events []*executor.Record, naming n
 func (s *shrinker) drain(run *executor.Run) bool {
 	for run.Len()+run.BusyLinks() < len(s.best) {
 		s.work += int64(len(run.Nodes) + 4*run.BusyLinks())
-		if !slices.ContainsFunc(run.Possible(), func(step scope.Step) bool { return run.Owed(step) && s.take(run, step) }) {
+		taken := s.takeOwed(run)
+		if !taken {
 			return false
 		}
-		if over, better := s.ends(run); over {
+		over, better := s.ends(run)
+		if over {
 			return better
+		}
+	}
+	return false
+}
+
+// takeOwed takes the first owed step that it can, and reports whether there was one.
+func (s *shrinker) takeOwed(run *executor.Run) bool {
+	for _, step := range run.Possible() {
+		if !run.Owed(step) {
+			continue
+		}
+		taken := s.take(run, step)
+		if taken {
+			return true
 		}
 	}
 	return false
@@ -242,7 +273,8 @@ func (s *shrinker) ends(run *executor.Run) (over, better bool) {
 	var culprits []int
 	switch {
 	case s.fails != nil:
-		culprits, better = []int{run.Last.Node}, run.Failure == nil && s.fails(run)
+		culprits = []int{run.Last.Node}
+		better = run.Failure == nil && s.fails(run)
 	case s.property == ModelError:
 		if run.Last.Failed || len(s.culprits) > 0 {
 			culprits = run.FailedNodes()
@@ -254,7 +286,8 @@ func (s *shrinker) ends(run *executor.Run) (over, better bool) {
 		culprits, better = shows(run, s.property, &s.work)
 	}
 	if better {
-		s.best, s.culprits = run.Records(), culprits
+		s.best = run.Records()
+		s.culprits = culprits
 	}
 	return better || run.Failure != nil, better
 }

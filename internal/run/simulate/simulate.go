@@ -70,7 +70,8 @@ func defaultMaxSteps(origin *executor.Run) int {
 // not depend on which worker was quickest.
 func (s *Sample) gather(ctx context.Context, options Options) {
 	const lead = 64 // how far a worker may get ahead of the sum, in runs
-	workers, runs := cmp.Or(options.Workers, runtime.GOMAXPROCS(0)), cmp.Or(options.Runs, defaultRuns)
+	workers := cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
+	runs := cmp.Or(options.Runs, defaultRuns)
 	type order struct {
 		number int
 		result chan *walk
@@ -78,7 +79,11 @@ func (s *Sample) gather(ctx context.Context, options Options) {
 	orders := make(chan order, lead*workers)
 	var group sync.WaitGroup
 	walking, stop := context.WithCancel(ctx)
-	defer func() { stop(); close(orders); group.Wait() }()
+	defer func() {
+		stop()
+		close(orders)
+		group.Wait()
+	}()
 	for range workers {
 		group.Go(func() {
 			for o := range orders {

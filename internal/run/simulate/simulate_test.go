@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
@@ -69,7 +70,7 @@ func wantMinimal(t *testing.T, algorithm model.Algorithm, trace schedules.Trace)
 func TestSimulateFindsAndShrinksLamportsViolationOnEightNodesWithEachSeed(t *testing.T) {
 	lamport := toy.BuiltIn(t, "lamport")
 	shortened := 0
-	for seed := range uint64(10) {
+	for seed := range uint64(slow.Cases(2, 10)) {
 		options := schedules.SimulateOptions{Seed: seed + 1, Properties: []string{"mutex"}}
 		found := witness(t, simulate(t, lamport, eightReordering, options), "mutex")
 		t.Logf("seed %d: run %d, from %d steps to %d", options.Seed, found.Run, found.Unshrunk, len(found.Trace.Steps))
@@ -95,7 +96,7 @@ func TestSimulateDependsOnTheSeedAndNotOnTheWorkers(t *testing.T) {
 		alone := with(1, 1)
 		witness(t, alone, "mutex")
 		toy.WantEqual(t, "stops early", properties != nil, alone.Runs < 150)
-		for _, workers := range []int{2, 3, 16} {
+		for _, workers := range []int{16, 2, 3}[:slow.Cases(1, 3)] {
 			toy.WantEqual(t, fmt.Sprintf("the simulation on %d workers", workers), alone, with(1, workers))
 		}
 		if with(2, 1).Steps == alone.Steps {

@@ -64,7 +64,8 @@ func newStrategy(origin *executor.Run, seed uint64, run, maxSteps int) *strategy
 		if t.random.IntN(2) == 0 {
 			// Timers matter only if a client is still inside when they run out, and another asks about then.
 			t.tick *= 4
-			t.stay, t.think = 4*t.tick*t.scale(4), t.tick*t.scale(4)
+			t.stay = 4 * t.tick * t.scale(4)
+			t.think = t.tick * t.scale(4)
 		}
 	}
 	if origin.System.Shared {
@@ -81,14 +82,18 @@ const (
 // chooseClients lets every client ask in some runs, and only a few in the others. Runs with few clients are cheap, and
 // in them no later request hides a deadlock.
 func (t *strategy) chooseClients(origin *executor.Run, quota int) (rivals int) {
-	wanted := [...]int{1, 2, 2, 2, 2, 3, 3, 3 + t.random.IntN(int(t.scale(t.nodes)))}[t.random.IntN(8)]
+	several := 3 + t.random.IntN(int(t.scale(t.nodes)))
+	counts := []int{1, 2, 2, 2, 2, 3, 3, several}
+	wanted := counts[t.random.IntN(len(counts))]
 	if t.random.IntN(4+t.nodes) < 3 {
 		wanted = t.nodes
 	}
-	t.quota, t.rivals = make([]int, t.nodes), make([]bool, t.nodes)
+	t.quota = make([]int, t.nodes)
+	t.rivals = make([]bool, t.nodes)
 	for _, id := range t.random.Perm(t.nodes) {
 		if rivals < wanted && origin.Nodes[id].Left != 0 {
-			t.quota[id], t.rivals[id] = quota, true
+			t.quota[id] = quota
+			t.rivals[id] = true
 			rivals++
 		}
 	}

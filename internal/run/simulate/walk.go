@@ -110,7 +110,8 @@ func (p *plan) stroll(ctx context.Context, w *walk, origin *executor.Run, proper
 	w.judge(run, properties)
 	for afterwards := 0; run.Len() < p.maxSteps && afterwards < 4*nodes && ctx.Err() == nil; {
 		a.Guard(t.random.IntN(nodes) < 2)
-		if !a.Advance(inject) {
+		moved := a.Advance(inject)
+		if !moved {
 			break
 		}
 		if t.random.IntN(nodes) < alwaysJudged {
@@ -194,7 +195,8 @@ const (
 )
 
 func (w *walk) crossCheck(ctx context.Context, run *executor.Run, properties []property.Property) {
-	events, horizon := replay.History(run), w.steps+1
+	events := replay.History(run)
+	horizon := w.steps + 1
 	if len(events) > crossCheckedEvents {
 		horizon = events[crossCheckedEvents].Step
 		events = slices.DeleteFunc(events, func(e history.ClientEvent) bool { return e.Step >= horizon })

@@ -68,7 +68,8 @@ func (t *Trace) decode(content []byte) error {
 	if err == nil && t.format() > format {
 		err = fmt.Errorf(`it has "format" %d, but its steps, scope or parameters need format %d`, format, t.format())
 	}
-	if err = cmp.Or(err, t.Check()); err != nil {
+	err = cmp.Or(err, t.Check())
+	if err != nil {
 		return fmt.Errorf("is a damaged trace (%w): mend it, or save it again", err)
 	}
 	return nil

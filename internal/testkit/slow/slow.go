@@ -16,3 +16,11 @@ func Skip(t *testing.T, reason string) {
 		t.Skip(reason + ", so it runs only where CI is set")
 	}
 }
+
+// Cases chooses between the size of a test in a plain run, and its size in CI.
+func Cases(plain, inCI int) int {
+	if Wanted() {
+		return inCI
+	}
+	return plain
+}

@@ -240,7 +240,8 @@ func WantModelError(t *testing.T, err error, part string) {
 // WantRefused checks that a step is refused, and changes nothing.
 func WantRefused(t *testing.T, run *schedules.Run, step schedules.Step, why string) {
 	t.Helper()
-	key, length := run.StateKey(), run.Len()
+	key := run.StateKey()
+	length := run.Len()
 	WantError(t, run.Take(step), why)
 	if run.StateKey() != key || run.Len() != length {
 		t.Errorf("the refused step (%v) changed the run", step)
