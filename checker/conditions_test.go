@@ -1,7 +1,6 @@
 package checker_test
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 
@@ -14,101 +13,9 @@ import (
 // Random algorithms seldom depend on the finer conditions of a reduction. Each algorithm here has a fault that only a
 // search which keeps one of those conditions can find.
 
-type gadget struct {
-	Flag, Bad bool
-	A, B, C   model.Clock
-	Own, Got  model.Timestamp
-}
-
-type gadgetSpec = model.Spec[gadget, gadgetNote]
-
-type gadgetNote struct{ Time model.Timestamp }
-
-type gadgetEffects = model.Effects[gadgetNote]
-
-// A gadgetRule changes a node's variables in place, and adds to its effects.
-type gadgetRule func(n model.Node, s *gadget, out *gadgetEffects)
-
-func (r gadgetRule) handle(n model.Node, s gadget) (_ gadget, out gadgetEffects) {
-	if r != nil {
-		r(n, &s, &out)
-	}
-	return s, out
-}
-
-type gadgetRules struct {
-	init, request, receive, exit, timeout, restart, action gadgetRule
-	offers                                                 func(n model.Node, s gadget) bool // the action
-	finish                                                 func(*gadgetSpec)
-}
-
-func (r gadgetRules) define() model.Algorithm {
-	spec := gadgetSpec{
-		Init:    func(n model.Node) (gadget, gadgetEffects) { return r.init.handle(n, gadget{}) },
-		Request: r.request.handle, Exit: r.exit.handle, Recover: r.restart.handle,
-		Receive: func(n model.Node, s gadget, _ model.NodeID, m gadgetNote) (gadget, gadgetEffects) {
-			s.Got = m.Time
-			return r.receive.handle(n, s)
-		},
-		Timeout: func(n model.Node, s gadget, _ string) (gadget, gadgetEffects) { return r.timeout.handle(n, s) },
-		Actions: func(n model.Node, s gadget) []model.Action[gadget, gadgetNote] {
-			if r.offers == nil || !r.offers(n, s) {
-				return nil
-			}
-			return []model.Action[gadget, gadgetNote]{{Name: "act", Do: r.action.handle}}
-		},
-	}
-	if r.finish != nil {
-		r.finish(&spec)
-	}
-	return model.Define("gadget", spec)
-}
-
-func ahead(clock model.Clock, ticks int) model.Clock {
-	for range ticks {
-		clock.Tick()
-	}
-	return clock
-}
-
-func explode(model.Node, *gadget, *gadgetEffects)         { panic("the fault") }
-func enter(_ model.Node, _ *gadget, out *gadgetEffects)   { out.Enter() }
-func raiseFlag(_ model.Node, s *gadget, _ *gadgetEffects) { s.Flag = true }
-
-func tellOthers(n model.Node, s *gadget, out *gadgetEffects) {
-	if n.ID() == 0 {
-		out.SendAll(n.Peers(), gadgetNote{s.A.Now()})
-	}
-}
-
-func invariantAgainst(broken func(model.View[gadget, gadgetNote]) bool) func(*gadgetSpec) {
-	return func(spec *gadgetSpec) {
-		spec.Invariants = map[string]func(model.View[gadget, gadgetNote]) error{"own": func(v model.View[gadget, gadgetNote]) error {
-			if broken(v) {
-				return errors.New("the fault")
-			}
-			return nil
-		}}
-	}
-}
-
-func mustFind(t *testing.T, rules gadgetRules, scope schedules.Scope, property string) {
-	t.Helper()
-	report := checkScope(t, rules.define(), scope, property)
-	if report.ModelError != nil {
-		mustSay(t, report.ModelError.Reason, "the fault")
-	} else if result := report.Properties[0]; result.Verdict != checker.Violated {
-		t.Errorf("the fault is missed: %+v", result)
-	}
-}
-
 func TestConditionsOfSilence(t *testing.T) {
 	defer checker.SetProbeStates(1)()
 	first, second := schedules.Scope{PerNode: []int{1, 0, 0}}, schedules.Scope{PerNode: []int{0, 1}}
-	tellTwice := func(n model.Node, s *gadget, out *gadgetEffects) {
-		tellOthers(n, s, out)
-		tellOthers(n, s, out)
-	}
 	for name, c := range map[string]struct {
 		gadgetRules
 		scope    schedules.Scope
@@ -117,6 +24,14 @@ func TestConditionsOfSilence(t *testing.T) {
 		"a timer": {gadgetRules{
 			init: tellOthers, timeout: explode,
 			receive: func(_ model.Node, _ *gadget, out *gadgetEffects) { out.SetTimer("t", 1) },
+		}, first, "mutex"},
+		"a timer that is read": {gadgetRules{
+			init: func(n model.Node, s *gadget, out *gadgetEffects) {
+				tellOthers(n, s, out)
+				out.SetTimer("t", 2)
+			},
+			receive: func(n model.Node, s *gadget, _ *gadgetEffects) { s.Flag = n.TicksLeft("t") == 2 },
+			timeout: explodeIf(func(s gadget) bool { return s.Flag }),
 		}, first, "mutex"},
 		"an age": {gadgetRules{
 			timeout: explode,
@@ -148,7 +63,8 @@ func TestConditionsOfSilence(t *testing.T) {
 				}
 			},
 			receive: func(n model.Node, s *gadget, out *gadgetEffects) {
-				if s.A.Tick(); n.ID() == 1 && n.Waiting() {
+				s.A.Tick()
+				if n.ID() == 1 && n.Waiting() {
 					out.Enter()
 				}
 			},
@@ -170,7 +86,8 @@ func TestConditionsOfSilence(t *testing.T) {
 				}
 			},
 			receive: func(n model.Node, s *gadget, out *gadgetEffects) {
-				if s.Flag, s.Bad = true, s.Flag; n.ID() == 0 {
+				countNote(n, s, out)
+				if n.ID() == 0 {
 					explode(n, s, out)
 				}
 			},
@@ -204,6 +121,60 @@ func TestConditionsOfSilence(t *testing.T) {
 	checktest.Holds(t, refusing.define(), first, "no-deadlock")
 }
 
+// countNote raises Flag at a node's first note, and Bad at its second.
+func countNote(_ model.Node, s *gadget, _ *gadgetEffects) {
+	s.Bad = s.Flag
+	s.Flag = true
+}
+
+// In each of these, node 0 sends two notes that are delivered silently. The fault shows only if it fails between them.
+func TestConditionsOfALossOfWhatWasSent(t *testing.T) {
+	defer checker.SetProbeStates(1)()
+	defer checker.SetDriftStates(0)()
+	gotOne := func(s gadget) bool { return s.Flag && !s.Bad }
+	crash := schedules.Scope{Nodes: 3, Crash: 1, FaultsAt: "0"}
+	for name, c := range map[string]struct {
+		gadgetRules
+		scope    schedules.Scope
+		property string
+	}{
+		"a crash": {gadgetRules{init: tellTwice, receive: countNote, down: explodeIf(gotOne)}, crash, "mutex"},
+		"a restart": {gadgetRules{
+			init:    tellTwice,
+			restart: func(_ model.Node, s *gadget, out *gadgetEffects) { out.Send(1, gadgetNote{ahead(s.A, 1).Now()}) },
+			receive: func(n model.Node, s *gadget, out *gadgetEffects) {
+				if s.Got.After(s.A.Now()) {
+					explodeIf(gotOne)(n, s, out)
+				}
+				countNote(n, s, out)
+			},
+		}, schedules.Scope{Nodes: 2, Restart: 1, FaultsAt: "0"}, "mutex"},
+		"two receivers that get on differently": {gadgetRules{
+			init: tellTwice, receive: countNote,
+			down: func(_ model.Node, s *gadget, _ *gadgetEffects) { s.Own = s.A.Now() },
+			finish: invariantAgainst(func(v model.View[gadget, gadgetNote]) bool {
+				bothKnow := !v.Vars(1).Own.IsNone() && !v.Vars(2).Own.IsNone()
+				return bothKnow && gotOne(v.Vars(1)) && !v.Vars(2).Flag
+			}),
+		}, crash, "own"},
+		// Only the receiver ticks, so only it can tell that the capped gap between B and A is wide.
+		"a receiver that ticks": {gadgetRules{
+			init: func(n model.Node, s *gadget, out *gadgetEffects) {
+				tellTwice(n, s, out)
+				s.A = ahead(s.A, 30)
+			},
+			receive: func(n model.Node, s *gadget, out *gadgetEffects) {
+				if ahead(s.B, 5).Now().Before(s.A.Now()) {
+					countNote(n, s, out)
+				}
+			},
+			down: explodeIf(gotOne),
+		}, schedules.Scope{Nodes: 2, Requests: schedules.Unbounded, Crash: 1, FaultsAt: "0"}, "mutex"},
+	} {
+		t.Run(name, func(t *testing.T) { mustFind(t, c.gadgetRules, c.scope, c.property) })
+	}
+}
+
 // Only one node can restart, so symmetry keeps the restarted node in one place. The odd one out may be in any other.
 func TestConditionsOfSymmetry(t *testing.T) {
 	for odd := range model.NodeID(5) {
@@ -216,7 +187,8 @@ func TestConditionsOfSymmetry(t *testing.T) {
 			}},
 			"variables": {
 				request: func(n model.Node, s *gadget, out *gadgetEffects) {
-					if s.Bad = isOdd(n, *s); s.Flag {
+					s.Bad = isOdd(n, *s)
+					if s.Flag {
 						out.Send(n.ID(), gadgetNote{})
 					}
 				},
@@ -295,7 +267,8 @@ func TestConditionsOfCappedGaps(t *testing.T) {
 				}
 			},
 			receive: func(n model.Node, s *gadget, out *gadgetEffects) {
-				if s.Flag = true; n.ID() == 1 {
+				s.Flag = true
+				if n.ID() == 1 {
 					s.A.Tick()
 					out.Enter()
 				} else {
@@ -362,7 +335,8 @@ func TestConditionsOfALoopWhoseGapsChange(t *testing.T) {
 			},
 			action: func(_ model.Node, s *gadget, out *gadgetEffects) {
 				// The executor tries an action ahead of time, so an idle one comes first and hides the next round from it.
-				if s.Flag = !s.Flag; s.Flag {
+				s.Flag = !s.Flag
+				if s.Flag {
 					return
 				}
 				if c.served(*s) {

@@ -196,6 +196,7 @@ func TestExploreGivesOneTraceForAnyNumberOfWorkers(t *testing.T) {
 }
 
 func TestExploreReductionIsTenfold(t *testing.T) {
+	defer checker.WithoutPairs()()
 	const fullStates = 51_574_482
 	report := checktest.Holds(t, builtIn(t, "ricart-agrawala"), schedules.Scope{Nodes: 4, Requests: 2}, "mutex", "no-deadlock")
 	if search := report.Scopes[0]; search.States > fullStates/10 || search.Reduction == "" || report.Properties[0].Reduction == "" {

@@ -26,12 +26,14 @@ import (
 // drifting subjects have unbounded requests, and clocks that tick up to three times in one handler.
 var drifting = rapid.Custom(func(t *rapid.T) subject {
 	s := subject{scope: drawScope(t)}
-	s.scope.Nodes, s.scope.Duplicate = 2, 0
+	s.scope.Nodes = 2
+	s.scope.Duplicate = 0
 	s.program = new(drawProgram(t, s.scope.Nodes))
-	if s.program.Actions /= 2; oneIn(t, 4, "time") {
+	s.program.Actions /= 2
+	if oneIn(t, 4, "time") {
 		s.addTime(t)
 	} else if oneIn(t, 2, "faultless") { // Only then does fifo-fairness apply.
-		s.scope.Lose, s.scope.Crash = 0, 0
+		s.scope = schedules.Scope(scope.Scope(s.scope).WithoutFaults())
 	}
 	s.addTicks(t)
 	s.program.eachRule(func(r *rule, _ int) { r.Panic = false })
@@ -181,6 +183,7 @@ func TestExploreStarvationWhoseGapGrows(t *testing.T) {
 }
 
 func TestExploreAnyNumberOfRequestsWithCappedGaps(t *testing.T) {
+	defer checker.WithoutPairs()()
 	for name, within := range map[string]schedules.Scope{
 		"singhal": forEver(3), "carvalho-roucairol": forEver(3), "lamport-tla": forEver(2),
 	} {

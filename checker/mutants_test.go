@@ -15,24 +15,52 @@ import (
 
 var tryMutants = flag.Bool("mutants", false, "rebuild the checker, and break each condition of the reductions in turn")
 
-// A mutant changes one piece of a source file, which the tests that match a pattern must notice. In the new text, $0 is
-// the old text, and BROKEN is true while this mutant is the one in force. So one build serves for all the mutants.
-type mutant struct{ tests, file, old, changed string }
+// A mutant changes one piece of a source file, which some tests must notice. In the new text, $0 is the old text, and
+// BROKEN is true while this mutant is the one in force. So one build serves for all the mutants.
+type mutant struct {
+	tests              suite
+	file, old, changed string
+}
+
+// A suite is the tests of one package that match a pattern.
+type suite struct {
+	folder, pattern string
+	// random says that rapid draws the cases. Such a test also fails if it meets too few cases of some kind, which is
+	// not the same as to notice.
+	random bool
+}
+
+var (
+	random    = suite{folder: ".", pattern: "^TestReducedSearch", random: true}
+	mapping   = suite{folder: ".", pattern: "^TestCappedGapsLoseNoState", random: true}
+	silence   = suite{folder: ".", pattern: "^TestConditionsOfSilence"}
+	symmetry  = suite{folder: ".", pattern: "^TestConditionsOfSymmetry"}
+	gaps      = suite{folder: ".", pattern: "^TestConditionsOfCappedGaps"}
+	loops     = suite{folder: ".", pattern: "^TestConditionsOfALoop"}
+	loss      = suite{folder: ".", pattern: "^TestConditionsOfALoss"}
+	partition = suite{folder: ".", pattern: "^TestConditionsOfAPartition"}
+	waysIn    = suite{folder: ".", pattern: "^TestConditionsOfAvailability"}
+	handover  = suite{folder: ".", pattern: "^TestConditionsOfHandover"}
+	disguise  = suite{folder: ".", pattern: "^TestNoDisguise"}
+)
 
 const (
-	random, silence, symmetry = "^TestReducedSearch", "^TestConditionsOfSilence", "^TestConditionsOfSymmetry"
-	mapping, gaps, loops      = "^TestCappedGapsLoseNoState", "^TestConditionsOfCappedGaps", "^TestConditionsOfALoop"
-
 	reducer  = "internal/successor/reduce.go"
 	events   = "internal/tables/events.go"
 	renamer  = "internal/tables/symmetry.go"
 	widener  = "internal/successor/gaps.go"
+	cutoff   = "internal/successor/cutoff.go"
+	answers  = "internal/tables/answers.go"
+	drafter  = "internal/successor/draft.go"
+	prover   = "internal/analysis/availability.go"
+	guard    = "../internal/core/machine/guard.go"
 	growth   = "../internal/run/executor/growth.go"
 	isSilent = "m.kind == deliver && m.Effect == tables.Silent"
 
 	alwaysTrue, alwaysFalse = "($0 || BROKEN)", "($0 && !BROKEN)"
 )
 
+// Another file of tests may add to this table, in an init.
 var mutants = map[string]mutant{
 	"a delivery that sends or enters is silent": {random, reducer, isSilent, "($0 || BROKEN && m.kind == deliver)"},
 	"a request is silent":                       {random, reducer, isSilent, "($0 || BROKEN && m.kind == request && m.Effect == tables.Silent)"},
@@ -44,9 +72,10 @@ var mutants = map[string]mutant{
 	"visible moves cover":                       {silence, reducer, "r.silent(&x.Moves[i])", alwaysTrue},
 	"a projection leaves out the fault budgets": {random, reducer, "for _, in := range node.inbox {", "if BROKEN { own = own[:2] }; $0"},
 	"nothing is seen after a silent delivery":   {silence, reducer, "g.facts |= seen.Facts", "if at == 0 || !BROKEN { $0 }"},
-	"a cycle does not matter to starvation":     {random, "search.go", "proven = !cyclic", "$0 || BROKEN"},
+	"a cycle does not matter to starvation":     {random, "analyse.go", "proven = !cyclic", "$0 || BROKEN"},
 
 	"setting a timer is silent":            {silence, events, "len(answer.Timers) > 0", alwaysFalse},
+	"reading a timer is silent":            {silence, events, "answer.ReadTimer", alwaysFalse},
 	"changing a ticket is silent":          {silence, events, "before.Ticket != after.Ticket", alwaysFalse},
 	"changing a token is silent":           {silence, events, "before.Token != after.Token", alwaysFalse},
 	"refusing is silent":                   {silence, events, "effect := t.effectOf(answer)", "$0; if BROKEN { effect.Refusals = 0 }"},
@@ -54,6 +83,26 @@ var mutants = map[string]mutant{
 	"a delivery is silent where it ages":   {silence, "method.go", "t.scope.MaxDelay == 0", alwaysTrue},
 	"an invariant may read a link":         {silence, "internal/analysis/silent.go", "!t.readsLink", alwaysTrue},
 	"an invariant sees no silent delivery": {silence, "internal/successor/explain.go", "slices.Sort(locals)", "if BROKEN { locals = locals[:1] }; $0"},
+
+	"a loss follows no silent delivery": {loss, cutoff, "start := len(r.results)", "if BROKEN && at > 0 { break }; $0"},
+	"a restart loses nothing":           {loss, cutoff, "x.budgets[restart].get(state)", "map[bool]uint32{false: $0}[BROKEN]"},
+	"receivers get on alike":            {loss, cutoff, "digits /= to.count", "if !BROKEN { $0 }"},
+	"a receiver's ticks widen no gap":   {loss, cutoff, "x.widener.ticked |= entry.ticked()", "if !BROKEN { $0 }"},
+	"a partition need not heal":         {partition, "internal/analysis/lasso.go", "!m.About().Loses", alwaysTrue},
+
+	"no state at rest lies behind a silent delivery": {waysIn, "internal/successor/wayin.go", "r.inject(combined, uint8(node), rest.projection)", "if !BROKEN { $0 }"},
+	"every run comes to rest":                        {waysIn, prover, "!cyclic", alwaysTrue},
+	"capped gaps show a way in":                      {waysIn, prover, "attempt.gap == 0", alwaysTrue},
+	"further tries are symmetric":                    {waysIn, "availability.go", "stopped = s.checkGuesses(e.method, graph.Findings{}, stopped)", "if !BROKEN { $0 }"},
+	"a cut step is no way in":                        {waysIn, "internal/analysis/wayin.go", "x.Cuts > 0", alwaysFalse},
+	"an optional action is a way in":                 {waysIn, drafter, "offer.Optional[i] && x.waysIn", alwaysFalse},
+	"a loss is a way in":                             {waysIn, "internal/successor/expand.go", "!s.waysIn", alwaysTrue},
+	"other clients ask on the way in":                {waysIn, drafter, "!x.IsMarked(state, node.id)", alwaysFalse},
+	"a client asks again on busy links":              {waysIn, drafter, "node.isQuietIn(state)", alwaysTrue},
+
+	"the stopwatch is never cleared": {handover, "internal/successor/history.go", "!x.stopwatchRuns(next)", alwaysFalse},
+	"an action takes time":           {handover, "internal/successor/time.go", "x.owesAction(node, id, local.Extra)", alwaysFalse},
+	"an idle action holds time back": {handover, "internal/successor/time.go", "!x.Tables.Effect(answer.Effect()).Idle()", alwaysTrue},
 
 	"symmetry is not checked on effects":   {symmetry, renamer, "t.addEffect(effect) == otherID", alwaysTrue},
 	"symmetry is not checked on variables": {symmetry, renamer, "t.RenameLocal(node, after, p) == otherAfter", alwaysTrue},
@@ -63,12 +112,18 @@ var mutants = map[string]mutant{
 	"no wider gap is tried":              {mapping, widener, "w.ticked == 0", "$0 || BROKEN"},
 	"a gap is widened only once":         {mapping, widener, "w.widen(narrowest, w.forms[i])", "if !BROKEN { $0 }"},
 	"an invariant may tick":              {gaps, "internal/graph/worker.go", "w.Gap > 0", alwaysFalse},
-	"an offer may tick":                  {gaps, "internal/tables/locals.go", "t.System.TraitsTick(n.Local)", alwaysFalse},
-	"a step that is none may tick":       {gaps, "internal/tables/gaps.go", "!effect.Void", alwaysTrue},
-	"an action may swap two orders":      {gaps, "internal/tables/gaps.go", "!swapsLanes", alwaysTrue},
+	"an offer may tick":                  {gaps, "internal/tables/locals.go", "len(ticked) > 0", alwaysFalse},
+	"a step that is none may tick":       {gaps, answers, "t.Effect(effect).Void", alwaysFalse},
+	"an action may swap two orders":      {gaps, answers, "swapsLanes(n, occasion, answer)", alwaysFalse},
 	"tokens of two orders are compared":  {gaps, "internal/successor/history.go", "!tables.SameOrder(local.Token, watched)", alwaysFalse},
 	"a state to reach needs no real run": {gaps, "method.go", "p.Kind != property.Reachable", alwaysTrue},
-	"a time may be read":                 {"^TestNoDisguise", "../internal/core/value/times.go", "s > traced", alwaysFalse},
+	"a time may be read":                 {disguise, "../internal/core/value/trace.go", "s > traced", alwaysFalse},
+
+	"no gap is made wide":          {disguise, guard, "p.spreadWide(follows)", alwaysTrue},
+	"orders are not merged":        {disguise, guard, "p.eachMerge(i.merges, follows)", alwaysTrue},
+	"too many merges are let pass": {disguise, "../internal/core/machine/spacing.go", "most >= 0 && try()", "(most < 0 && BROKEN || $0)"},
+	"widths are not swept":         {disguise, guard, "p.eachWidth(follows)", alwaysTrue},
+	"shifts are not swept":         {disguise, guard, "shift <= sweepLimit", alwaysFalse},
 
 	"a loop may narrow a gap":                     {loops, growth, "gain < 0", alwaysFalse},
 	"a loop may tick to the end of a growing gap": {loops, growth, "slices.Contains(ticked, upperEnd-1)", alwaysFalse},
@@ -89,7 +144,7 @@ func mutate(t *testing.T) map[string]string {
 				`; import "os"; var mutantInForce = os.Getenv("MUTANT")`
 		}
 		if strings.Count(files[m.file], m.old) != 1 {
-			t.Fatalf("%s must have %q once", m.file, m.old)
+			t.Errorf("%s must have %q once", m.file, m.old)
 		}
 		changed := strings.NewReplacer("$0", m.old, "BROKEN", fmt.Sprintf("(mutantInForce == %q)", name)).Replace(m.changed)
 		files[m.file] = strings.Replace(files[m.file], m.old, changed, 1)
@@ -97,9 +152,9 @@ func mutate(t *testing.T) map[string]string {
 	return files
 }
 
-// buildMutants returns the path of this package's tests, built with every mutant in them.
-func buildMutants(t *testing.T, files map[string]string) string {
-	folder, replacements := t.TempDir(), map[string]string{}
+// writeOverlay returns the path of a file that tells the go command to build with other texts for some files.
+func writeOverlay(t *testing.T, files map[string]string) string {
+	folder := t.TempDir()
 	write := func(name string, content []byte) string {
 		path := filepath.Join(folder, name)
 		if err := os.WriteFile(path, content, 0o600); err != nil {
@@ -107,6 +162,7 @@ func buildMutants(t *testing.T, files map[string]string) string {
 		}
 		return path
 	}
+	replacements := map[string]string{}
 	for path, text := range files {
 		replacements[path] = write(fmt.Sprint(len(replacements), ".go"), []byte(text))
 	}
@@ -114,44 +170,68 @@ func buildMutants(t *testing.T, files map[string]string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	binary := filepath.Join(folder, "mutants.test")
-	build := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-c", "-o", binary, "-overlay", write("overlay.json", overlay))
+	return write("overlay.json", overlay)
+}
+
+// buildTests returns the path of one package's tests, built with an overlay.
+func buildTests(t *testing.T, folder, overlay string) string {
+	binary := filepath.Join(t.TempDir(), "mutants.test")
+	build := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-c", "-o", binary, "-overlay", overlay, folder)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return binary
 }
 
+// run runs the suite with one mutant in force, or with none. It returns what the tests print, and whether they fail.
+func (s suite) run(t *testing.T, binary, mutant string) (output string, failed bool) {
+	command := exec.CommandContext(t.Context(), binary, "-test.run", s.pattern, "-test.failfast", "-test.timeout=3m")
+	if s.random {
+		command.Args = append(command.Args, "-rapid.shrinktime=0s", "-rapid.checks", strconv.Itoa(2*thorough))
+	}
+	command.Dir = s.folder
+	command.Env = append(os.Environ(), "MUTANT="+mutant)
+	printed, err := command.CombinedOutput()
+	return string(printed), err != nil
+}
+
 func TestBrokenReductionsAreNoticed(t *testing.T) {
 	files := mutate(t)
+	if t.Failed() {
+		return
+	}
 	if !*tryMutants {
 		t.Skip("it takes a rebuild: run go test ./checker -run Broken -mutants")
 	}
-	binary := buildMutants(t, files)
-	run := func(t *testing.T, mutant, tests string) (string, error) {
-		command := exec.CommandContext(t.Context(), binary, "-test.run", tests, "-test.failfast", "-test.timeout=3m",
-			"-rapid.shrinktime=0s", "-rapid.checks", strconv.Itoa(2*thorough))
-		command.Env = append(os.Environ(), "MUTANT="+mutant)
-		output, err := command.CombinedOutput()
-		return string(output), err
-	}
-	if output, err := run(t, "", "^TestConditions|^TestNoDisguise"); err != nil {
-		t.Fatalf("the tests fail with no mutant in force:\n%s", output)
+	overlay := writeOverlay(t, files)
+	binaries := map[string]string{} // by folder
+	sound := map[suite]bool{}
+	for _, m := range mutants {
+		if binaries[m.tests.folder] == "" {
+			binaries[m.tests.folder] = buildTests(t, m.tests.folder, overlay)
+		}
+		if sound[m.tests] || m.tests.random { // The random ones are slow to pass, and a plain run of the tests has them.
+			continue
+		}
+		output, failed := m.tests.run(t, binaries[m.tests.folder], "")
+		if failed {
+			t.Fatalf("the tests fail with no mutant in force:\n%s", output)
+		}
+		sound[m.tests] = true
 	}
 	for name, m := range mutants {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			// A random test also fails if it meets too few cases of some kind, which is not the same as to notice.
 			sign := "--- FAIL"
-			if m.tests == random || m.tests == mapping {
+			if m.tests.random {
 				sign = "[rapid] failed after"
 			}
-			output, _ := run(t, name, m.tests)
-			if _, complaint, noticed := strings.Cut(output, sign); noticed {
-				t.Logf("%s%.100s", sign, complaint)
-			} else {
-				t.Errorf("the tests found nothing wrong:\n%.2000s", output)
+			output, _ := m.tests.run(t, binaries[m.tests.folder], name)
+			_, complaint, noticed := strings.Cut(output, sign)
+			if !noticed {
+				t.Fatalf("the tests found nothing wrong:\n%.2000s", output)
 			}
+			t.Logf("%s%.100s", sign, complaint)
 		})
 	}
 }

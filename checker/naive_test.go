@@ -39,7 +39,7 @@ type point struct {
 func (p *point) post(e *executor.Record) {
 	for _, sent := range e.Sent {
 		if !p.Nodes[sent.To].Crashed {
-			ofRequest := e.Kind == scope.Request && p.Nodes[e.Node].Waiting > 0
+			ofRequest := e.About().Asks && p.Nodes[e.Node].Waiting > 0
 			p.inFlight = append(p.inFlight, letter{sent.From, sent.To, sent.Ordinal, 0, sent.Message, ofRequest})
 		}
 	}
@@ -69,7 +69,8 @@ func (p *point) earliest() int64 {
 // take returns the point after a step.
 func (p *point) take(step scope.Step) (*point, error) {
 	next := &point{Run: p.Clone(), inFlight: slices.Clone(p.inFlight), late: maps.Clone(p.late), tokens: p.tokens, floors: slices.Clone(p.floors)}
-	if err := next.Take(step); err != nil {
+	err := next.Take(step)
+	if err != nil {
 		return nil, err
 	}
 	next.moveLetters(step)
@@ -80,7 +81,9 @@ func (p *point) take(step scope.Step) (*point, error) {
 }
 
 func (p *point) moveLetters(step scope.Step) {
-	if at := p.letterOf(step); step.Kind == scope.Deliver || step.Kind == scope.Lose {
+	about := step.About()
+	if about.Message && !about.Copies {
+		at := p.letterOf(step)
 		taken := p.inFlight[at]
 		p.inFlight = slices.Delete(p.inFlight, at, at+1)
 		twin := slices.IndexFunc(p.inFlight, func(l letter) bool {
@@ -90,8 +93,10 @@ func (p *point) moveLetters(step scope.Step) {
 			p.inFlight[twin].ofRequest = false // Either may be the request's.
 		}
 	}
-	p.inFlight = slices.DeleteFunc(p.inFlight, func(l letter) bool { return p.Nodes[l.to].Crashed })
-	for i := 0; i < len(p.inFlight) && step.Kind == scope.Tick; i++ {
+	p.inFlight = slices.DeleteFunc(p.inFlight, func(l letter) bool {
+		return p.Nodes[l.to].Crashed || step.LosesSent && l.from == step.Node && l.to != step.Node
+	})
+	for i := 0; i < len(p.inFlight) && about.Global; i++ {
 		p.inFlight[i].age = min(p.inFlight[i].age+1, p.Scope.MaxDelay)
 	}
 }
@@ -99,7 +104,7 @@ func (p *point) moveLetters(step scope.Step) {
 func (p *point) followArrivals(before *point, step scope.Step) {
 	for rival := range p.Nodes {
 		underway := slices.ContainsFunc(p.inFlight, func(l letter) bool { return l.ofRequest && l.from == rival })
-		if step.Kind == scope.Request && before.Nodes[rival].Waiting > 0 && !underway {
+		if step.About().Asks && before.Nodes[rival].Waiting > 0 && !underway {
 			p.late[[2]int{rival, step.Node}] = true
 		}
 		if p.Last.Entered && p.late[[2]int{rival, step.Node}] {
@@ -114,11 +119,12 @@ func (p *point) followArrivals(before *point, step scope.Step) {
 
 func (p *point) followTokens(step scope.Step) {
 	floors := p.floors[step.Node]
-	if step.Kind == scope.Request {
+	if step.About().Asks {
 		floors = append(slices.Clip(floors), slices.Max(append(slices.Clip(p.tokens), 0)))
 	}
 	ended := len(floors) - p.Nodes[step.Node].Waiting
-	if p.floors[step.Node] = floors[ended:]; p.Last.Entered && p.System.HasTokens {
+	p.floors[step.Node] = floors[ended:]
+	if p.Last.Entered && p.System.HasTokens {
 		if slices.Contains(p.tokens, p.Last.Token) || p.Last.Token < floors[ended-1] {
 			p.breaks = append(p.breaks, "fencing")
 		}
@@ -130,11 +136,13 @@ type naive struct {
 	scope scope.Scope
 	first *point
 
+	points  []*point // a shortest run to each state
 	states  []naiveState
 	cuts    int
 	entered bool
-	stalled bool // in some state a request waits, every step that is owed is cut, and a bound cuts one of them
-	kinds   map[scope.Kind]bool
+	refused bool
+	stalled bool            // in some state a request waits, every step that is owed is cut, and a bound cuts one of them
+	kinds   map[string]bool // of the steps that were taken
 	reached map[string]bool // has every state to reach
 	// shortest has the length of the shortest run to each violation, and to a model error.
 	shortest map[string]int
@@ -166,7 +174,7 @@ func newNaive(algorithm model.Algorithm, within schedules.Scope) (*naive, error)
 	if err != nil {
 		return nil, err
 	}
-	n := &naive{scope: run.Scope, shortest: map[string]int{}, kinds: map[scope.Kind]bool{}, reached: map[string]bool{}}
+	n := &naive{scope: run.Scope, shortest: map[string]int{}, kinds: map[string]bool{}, reached: map[string]bool{}}
 	n.first = &point{Run: run, late: map[[2]int]bool{}, floors: make([][]value.Stamp, len(run.Nodes))}
 	for i := range run.Inits {
 		n.first.post(&run.Inits[i])
@@ -192,58 +200,79 @@ func (n *naive) judge(p *point, names []string) {
 
 func (n *naive) obligationOf(p *point, step scope.Step) naiveObligation {
 	obligation := naiveObligation{Step: step}
-	if obligation.Send = 0; step.Kind == scope.Deliver && n.scope.Network == scope.Reorder {
+	obligation.Send = 0
+	if step.About().Delivers && n.scope.Network == scope.Reorder {
 		l := p.inFlight[p.letterOf(step)]
-		obligation.message, obligation.age = l.message.Shift(-p.earliest()), l.age
+		obligation.message = l.message.Shift(-p.earliest())
+		obligation.age = l.age
 	}
 	return obligation
 }
 
 // search reports whether the graph has at most that many states.
 func (n *naive) search(mostStates int, properties []string) bool {
-	queue, index := []*point{n.first}, map[string]int{n.first.StateKey(): 0}
+	n.points = []*point{n.first}
+	index := map[string]int{n.first.StateKey(): 0}
 	n.judge(n.first, properties)
-	for at := 0; at < len(queue); at++ {
-		if len(queue) > mostStates || len(queue[at].inFlight) > 12 {
+	for at := 0; at < len(n.points); at++ {
+		if len(n.points) > mostStates || len(n.points[at].inFlight) > 12 {
 			return false
 		}
-		from := queue[at]
-		state := naiveState{atRest: len(from.inFlight) == 0}
-		for _, node := range from.Nodes {
-			state.waiting, state.atRest = append(state.waiting, node.Waiting > 0), state.atRest && node.Open() == 0
-		}
-		goesOn, bounded := false, false
-		for _, step := range from.Possible() {
-			obligation := n.obligationOf(from, step)
-			if from.Owed(step) {
-				state.due = append(state.due, obligation)
-			}
-			p, err := from.take(step)
-			if goesOn = goesOn || from.Owed(step) && !errors.Is(err, executor.ErrCut); errors.Is(err, executor.ErrCut) {
-				n.cuts, bounded = n.cuts+1, bounded || from.Owed(step) && errors.As(err, new(executor.Cut))
-				continue
-			} else if err != nil {
-				n.note("model-error", from.Len()+1)
-				continue
-			}
-			key, entered := p.StateKey(), p.Last.Entered
-			_, known := index[key]
-			if !known {
-				index[key], queue = len(queue), append(queue, p)
-			}
-			if !known || entered {
-				n.judge(p, properties)
-			}
-			n.entered, n.kinds[step.Kind] = n.entered || entered, true
-			state.edges = append(state.edges, naiveEdge{
-				to: index[key], obligation: obligation, serves: entered || p.Last.Refusals > 0,
-				shifts: p.earliest() > from.earliest(), messages: messagesOf(p.Last), entries: column.OneIf(entered),
-			})
-		}
-		n.stalled = n.stalled || bounded && !goesOn && slices.Contains(state.waiting, true)
-		n.states = append(n.states, state)
+		n.states = append(n.states, n.expand(n.points[at], index, properties))
 	}
 	return true
+}
+
+// expand takes every step from a point, and numbers the states that are new.
+func (n *naive) expand(from *point, index map[string]int, properties []string) naiveState {
+	state := naiveState{atRest: len(from.inFlight) == 0}
+	for _, node := range from.Nodes {
+		state.waiting = append(state.waiting, node.Waiting > 0)
+		state.atRest = state.atRest && node.Open() == 0
+	}
+	goesOn, bounded := false, false
+	for _, step := range from.Possible() {
+		obligation, owed := n.obligationOf(from, step), from.Owed(step)
+		if owed {
+			state.due = append(state.due, obligation)
+		}
+		p, err := from.take(step)
+		if errors.Is(err, executor.ErrCut) {
+			n.cuts++
+			bounded = bounded || owed && errors.As(err, new(executor.Cut))
+			continue
+		}
+		goesOn = goesOn || owed
+		if err != nil {
+			n.note("model-error", from.Len()+1)
+			continue
+		}
+		key, entered := p.StateKey(), p.Last.Entered
+		_, known := index[key]
+		if !known {
+			index[key] = len(n.points)
+			n.points = append(n.points, p)
+		}
+		if !known || entered {
+			n.judge(p, properties)
+		}
+		n.noteStep(p.Last)
+		state.edges = append(state.edges, naiveEdge{
+			to: index[key], obligation: obligation, serves: entered || p.Last.Refusals > 0,
+			shifts: p.earliest() > from.earliest(), messages: messagesOf(p.Last), entries: column.OneIf(entered),
+		})
+	}
+	n.stalled = n.stalled || bounded && !goesOn && slices.Contains(state.waiting, true)
+	return state
+}
+
+func (n *naive) noteStep(e *executor.Record) {
+	n.entered = n.entered || e.Entered
+	n.refused = n.refused || e.Refusals > 0
+	n.kinds[string(e.Kind)] = true
+	if e.LosesSent {
+		n.kinds["lossy "+string(e.Kind)] = true
+	}
 }
 
 func messagesOf(e *executor.Record) (count int) {
@@ -273,11 +302,13 @@ func (p *point) history(property string) string {
 	return fmt.Sprint(underway, p.late)
 }
 
+const mostHistories = 2000
+
 // searchHistories goes through the runs again, and keeps two of them apart unless their histories agree too. It reports
 // false if there are too many.
 func (n *naive) searchHistories(property string) bool {
 	queue, seen := []*point{n.first}, map[string]bool{}
-	for at := 0; at < len(queue) && len(queue) < 2000; at++ {
+	for at := 0; at < len(queue) && len(queue) < mostHistories; at++ {
 		for _, step := range queue[at].Possible() {
 			p, err := queue[at].take(step)
 			if err != nil {
@@ -288,9 +319,10 @@ func (n *naive) searchHistories(property string) bool {
 				return true
 			}
 			if key := p.StateKey() + p.history(property); !seen[key] {
-				seen[key], queue = true, append(queue, p)
+				seen[key] = true
+				queue = append(queue, p)
 			}
 		}
 	}
-	return len(queue) < 2000
+	return len(queue) < mostHistories
 }

@@ -15,7 +15,8 @@ func (n *naive) reach(start int, follows func(naiveEdge) bool) []bool {
 	for queue := []int{start}; len(queue) > 0; queue = queue[1:] {
 		for _, e := range n.states[queue[0]].edges {
 			if follows(e) && !reached[e.to] {
-				reached[e.to], queue = true, append(queue, e.to)
+				reached[e.to] = true
+				queue = append(queue, e.to)
 			}
 		}
 	}
@@ -54,16 +55,17 @@ func (n *naive) tours(follows func(naiveEdge) bool) (tours [][]naiveEdge) {
 func (n *naive) starves() (onAny, onFair bool) {
 	for victim := range n.scope.Nodes {
 		for _, tour := range n.tours(func(e naiveEdge) bool {
-			return n.states[e.to].waiting[victim] && (!e.serves || e.obligation.Node != victim)
+			return n.states[e.to].waiting[victim] && !e.obligation.About().Loses && (!e.serves || e.obligation.Node != victim)
 		}) {
 			neglected := slices.ContainsFunc(n.states[tour[0].to].due, func(obligation naiveObligation) bool {
 				return !slices.ContainsFunc(tour, func(e naiveEdge) bool {
 					// No message stays as it is for ever while all times move on, or while ticks make it older.
-					ages := e.obligation.Kind == scope.Tick && obligation.Kind == scope.Deliver && n.scope.Network == scope.Reorder && obligation.age < n.scope.MaxDelay
+					ages := e.obligation.About().Global && obligation.About().Delivers && n.scope.Network == scope.Reorder && obligation.age < n.scope.MaxDelay
 					return e.obligation == obligation || !slices.Contains(n.states[e.to].due, obligation) || e.shifts && obligation.message.Timed() || ages
 				})
 			})
-			onAny, onFair = true, onFair || !neglected
+			onAny = true
+			onFair = onFair || !neglected
 		}
 	}
 	return onAny, onFair
@@ -89,7 +91,9 @@ func (n *naive) cost() (worst, best string) {
 		for _, e := range state.edges {
 			next := visit{e.to, queue[0].messages + e.messages, queue[0].entries + e.entries}
 			if old, known := fewest[[2]int{e.to, next.entries}]; !seen[next] && (!endless || !known || next.messages < old) {
-				seen[next], fewest[[2]int{e.to, next.entries}], queue = true, next.messages, append(queue, next)
+				seen[next] = true
+				fewest[[2]int{e.to, next.entries}] = next.messages
+				queue = append(queue, next)
 			}
 		}
 	}

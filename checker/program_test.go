@@ -29,6 +29,7 @@ type program struct {
 	// A lock as people run it has these too.
 	Timers, Tokens, Shared, Notices bool
 	Servers, Capacity               int
+	Tries                           bool // a request that cannot enter at once is refused
 	// A program that is Alike has the same rules at each client, and names no node by its number. One rule of one node may
 	// differ all the same.
 	Alike bool
@@ -68,6 +69,7 @@ type rule struct {
 	Panic   bool
 	Timer   int  // 1 and 2 set the timer to that, and 3 stops it
 	Quit    bool // refuse or revoke
+	Reads   bool // the phase advances by the ticks that the rule's timer has left, too
 	Ticks   int
 	Peek    int // if not 0, the rule does nothing where that many more ticks would take the clock past the time heard last
 }
@@ -109,15 +111,25 @@ func (p program) react(n model.Node, s automaton, occasion int) (_ automaton, ou
 	if p.Forgets {
 		s.Phase = 0
 	}
+	if r.Reads && p.Timers {
+		s.Phase += n.TicksLeft(r.timer())
+	}
 	s.Phase = (s.Phase + r.Advance) % phases
 	enters := (r.Enter || p.Eager && occasion < onAction) && n.Waiting() && s.Coins > 0
 	if enters {
-		if out.Enter(); p.Tokens {
+		out.Enter()
+		if p.Tokens {
 			s.Token = s.Clock.Now()
 		}
 	}
 	if p.Timers {
-		p.keepTime(n, r, enters, &out)
+		r.keepTime(&out)
+	}
+	switch {
+	case r.Quit && n.Inside():
+		out.Revoke()
+	case (r.Quit || p.Tries && occasion == onRequest) && n.Waiting() && !enters:
+		out.Refuse()
 	}
 	to, m := (n.ID()+model.NodeID(r.Send))%model.NodeID(len(p.Coins)), note{Occasion: onCoin + r.Kind}
 	others := model.SetOf(to, (n.ID()+1)%model.NodeID(len(p.Coins)))
@@ -142,16 +154,13 @@ func (p program) react(n model.Node, s automaton, occasion int) (_ automaton, ou
 	return s, out
 }
 
-func (p program) keepTime(n model.Node, r rule, enters bool, out *model.Effects[note]) {
-	if name := fmt.Sprint("timer ", r.Kind); r.Timer == 3 {
-		out.StopTimer(name)
+func (r rule) timer() string { return [...]string{"timer 0", "timer 1"}[r.Kind] }
+
+func (r rule) keepTime(out *model.Effects[note]) {
+	if r.Timer == 3 {
+		out.StopTimer(r.timer())
 	} else if r.Timer > 0 {
-		out.SetTimer(name, r.Timer)
-	}
-	if r.Quit && n.Inside() {
-		out.Revoke()
-	} else if r.Quit && n.Waiting() && !enters {
-		out.Refuse()
+		out.SetTimer(r.timer(), r.Timer)
 	}
 }
 
@@ -169,7 +178,8 @@ func (p program) algorithm() model.Algorithm {
 		Pipelines: !p.Shared, Shared: p.Shared, Servers: p.Servers, Capacity: p.Capacity,
 		Recover: p.on(onRecover), Cancel: p.on(onCancel),
 		Init: func(n model.Node) (s automaton, out model.Effects[note]) {
-			if s.Coins = p.Coins[n.ID()]; p.Opens && s.Coins > 0 {
+			s.Coins = p.Coins[n.ID()]
+			if p.Opens && s.Coins > 0 {
 				s.Coins--
 				out.Send((n.ID()+1)%model.NodeID(len(p.Coins)), note{Occasion: onCoin})
 			}
@@ -209,9 +219,6 @@ func (p program) algorithm() model.Algorithm {
 			for i := range p.Actions {
 				if s.Phase != i+1 {
 					action := model.Action[automaton, note]{Name: fmt.Sprint("act ", i), Do: p.on(onAction + i), Optional: p.Optional && i == p.Actions-1}
-					if action.Optional {
-						action.Name = "may " + action.Name // The naive search tells by the name.
-					}
 					offered = append(offered, action)
 				}
 			}

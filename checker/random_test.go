@@ -56,7 +56,8 @@ func (s subject) properties() []string {
 func outcomes(report checker.Report) map[string]string {
 	all := map[string]string{}
 	for _, result := range report.Properties {
-		if all[result.Name] = string(result.Verdict); result.Verdict == checker.Violated && result.Counterexample != nil && result.Counterexample.Shortest {
+		all[result.Name] = string(result.Verdict)
+		if result.Verdict == checker.Violated && result.Counterexample != nil && result.Counterexample.Shortest {
 			all[result.Name] = fmt.Sprint(len(result.Counterexample.Trace.Steps))
 		}
 	}
@@ -69,6 +70,12 @@ func outcomes(report checker.Report) map[string]string {
 func (n *naive) outcome(property string, seen tally) string {
 	if steps, violated := n.shortest[property]; violated {
 		return fmt.Sprint(steps)
+	}
+	if property == "availability" && !n.refused {
+		return string(checker.NotApplicable)
+	}
+	if property == "availability" && n.cuts > 0 {
+		return "inconclusive"
 	}
 	if reached, toReach := n.reached[property]; toReach && !reached && n.cuts > 0 {
 		return "inconclusive"
@@ -93,6 +100,20 @@ func (n *naive) outcome(property string, seen tally) string {
 	return "holds"
 }
 
+// searchFurther makes the search that a property needs of its own, if any, and reports whether that gave an answer.
+func (n *naive) searchFurther(property string) bool {
+	switch property {
+	case "fifo-fairness", "fencing":
+		return n.searchHistories(property)
+	case "handover":
+		return n.searchIdleness()
+	case "availability":
+		_, fails := n.shortest["model-error"]
+		return !fails && (!n.refused || n.searchWaysIn())
+	}
+	return true
+}
+
 func TestSearchAgreesWithNaiveSearch(t *testing.T) {
 	seen := tally{}
 	rapid.Check(t, func(t *rapid.T) {
@@ -109,9 +130,7 @@ func TestSearchAgreesWithNaiveSearch(t *testing.T) {
 		if !n.search(500, properties) {
 			return
 		}
-		properties = slices.DeleteFunc(properties, func(name string) bool {
-			return (name == "fifo-fairness" || name == "fencing") && !n.searchHistories(name)
-		})
+		properties = slices.DeleteFunc(properties, func(name string) bool { return !n.searchFurther(name) })
 		report := s.check(t, checker.Config{Properties: properties, Full: true})
 		want, got := map[string]string{}, outcomes(report)
 		for _, property := range properties {
@@ -137,7 +156,7 @@ func TestSearchAgreesWithNaiveSearch(t *testing.T) {
 		}
 		seen.add(scope, want, n.entered)
 		for kind := range n.kinds {
-			seen["step "+string(kind)]++
+			seen["step "+kind]++
 		}
 	})
 	for _, about := range scope.Kinds {
@@ -147,7 +166,8 @@ func TestSearchAgreesWithNaiveSearch(t *testing.T) {
 		seen.require(t, p.Name+" holds", p.Name+map[bool]string{false: " steps", true: " violated"}[p.Lassos])
 	}
 	seen.require(t, "no-starvation inconclusive", "only unfair cycles", "stalled", "max-delay", "tripwire holds", "tripwire steps", "model error",
-		"fifo", "reorder", "unbounded", "pipeline", "lose", "duplicate", "crash", "cost unbounded", "cost exact", "cost none")
+		"fifo", "reorder", "unbounded", "pipeline", "lose", "duplicate", "crash", "cost unbounded", "cost exact", "cost none",
+		"partition", "step lossy crash", "step lossy restart", "availability not-applicable")
 }
 
 // add counts only the cases in which some node enters.
@@ -164,6 +184,7 @@ func (seen tally) add(scope schedules.Scope, verdicts map[string]string, entered
 	for kind, is := range map[string]bool{
 		string(scope.Network): true, "unbounded": scope.Requests == schedules.Unbounded, "pipeline": scope.Pipeline > 1,
 		"max-delay": scope.MaxDelay > 0, "lose": scope.Lose > 0, "duplicate": scope.Duplicate > 0, "crash": scope.Crash > 0,
+		"restart": scope.Restart > 0, "partition": scope.Partition,
 	} {
 		if is {
 			seen[kind]++

@@ -15,7 +15,8 @@ import (
 // evenly draws a number below n. Rapid's own integers favour small values, which would make most rules do nothing.
 func evenly(t *rapid.T, n int, label string) (drawn int) {
 	for range 6 {
-		if drawn *= 2; rapid.Bool().Draw(t, label) {
+		drawn *= 2
+		if rapid.Bool().Draw(t, label) {
 			drawn++
 		}
 	}
@@ -51,6 +52,7 @@ func drawProgram(t *rapid.T, nodes int) program {
 		p.Rules[evenly(t, nodes, "node")][1+evenly(t, phases-1, "phase")][evenly(t, onTimeout, "occasion")].Panic = true
 	}
 	p.Optional = oneIn(t, 3, "optional")
+	p.Tries = oneIn(t, 8, "tries")
 	return p
 }
 
@@ -68,31 +70,43 @@ func (p *program) eachRule(change func(r *rule, occasion int)) {
 // addTime gives a subject timers, and the other parts of a lock that people run.
 func (s *subject) addTime(t *rapid.T) {
 	p, scope := s.program, &s.scope
-	p.Timers, p.Notices, p.Tokens = !oneIn(t, 5, "untimed"), oneIn(t, 2, "notices"), oneIn(t, 2, "tokens")
-	p.Timed, p.Actions = p.Timed || p.Tokens, p.Actions/2
+	p.Timers = !oneIn(t, 5, "untimed")
+	p.Notices = oneIn(t, 2, "notices")
+	p.Tokens = oneIn(t, 2, "tokens")
+	p.Timed = p.Timed || p.Tokens
+	p.Actions /= 2
 	if !p.Tokens {
-		p.Shared, p.Capacity = oneIn(t, 3, "shared"), 2*evenly(t, 2, "capacity")
+		p.Shared = oneIn(t, 3, "shared")
+		p.Capacity = 2 * evenly(t, 2, "capacity")
 	}
+	reads := oneIn(t, 2, "reads")
 	p.eachRule(func(r *rule, occasion int) {
 		if occasion >= onTimeout {
 			*r = rule{Advance: evenly(t, 2, "advance"), Send: evenly(t, 2, "send"), Enter: oneIn(t, 2, "enter")}
 		}
-		r.Timer, r.Quit = max(0, evenly(t, 8, "timer")-4), oneIn(t, 6, "quit")
+		r.Timer = max(0, evenly(t, 8, "timer")-4)
+		r.Quit = oneIn(t, 6, "quit")
+		r.Reads = reads && r.Timer == 0
+		if r.Reads && occasion >= onFree && occasion < onAction {
+			r.Send = 0 // Such a delivery would be silent, but that it reads a timer.
+		}
 	})
 	if scope.Nodes > 2 && oneIn(t, 2, "server") {
-		if p.Servers = 1; scope.PerNode != nil {
+		p.Servers = 1
+		if scope.PerNode != nil {
 			scope.PerNode = scope.PerNode[:2]
 		}
 	}
 	scope.Lose, scope.Duplicate, scope.Crash = 0, 0, 0
-	budgets := []*int{&scope.Crash, &scope.Pause, &scope.ClockJump, &scope.ClockLag, &scope.Restart, &scope.Cancel, &scope.Duplicate}
+	budgets := []*int{&scope.Crash, &scope.Pause, &scope.ClockJump, &scope.ClockLag, &scope.Restart, &scope.Restart, &scope.Cancel, &scope.Duplicate}
 	if p.Timers { // These need a timer that runs, so fewer of the subjects that have their budget can use it.
 		budgets = append(budgets, &scope.Pause, &scope.ClockJump, &scope.ClockJump, &scope.ClockLag, &scope.ClockLag)
 	}
 	for range (2 + evenly(t, 6, "faults")) / 3 {
 		*budgets[evenly(t, len(budgets), "fault")]++
 	}
-	if scope.MaxDelay = max(0, evenly(t, 5, "max-delay")-2); oneIn(t, 4, "placed") {
+	scope.MaxDelay = max(0, evenly(t, 5, "max-delay")-2)
+	if oneIn(t, 4, "placed") {
 		scope.FaultsAt = "1"
 	}
 }
@@ -100,7 +114,8 @@ func (s *subject) addTime(t *rapid.T) {
 // makeAlike gives every node the same rules, and then may change one of them.
 func (s *subject) makeAlike(t *rapid.T) {
 	p := s.program
-	p.Alike, p.Opens, p.Fidgets, p.Bounded = true, false, false, false
+	p.Alike = true
+	p.Opens, p.Fidgets, p.Bounded = false, false, false // Each of these singles out a node.
 	for node := range p.Rules {
 		p.Rules[node] = p.Rules[0]
 	}
@@ -116,13 +131,18 @@ func (s *subject) makeAlike(t *rapid.T) {
 // addTicks has a subject's rules tick, so that with unbounded requests its times drift apart.
 func (s *subject) addTicks(t *rapid.T) {
 	p := s.program
-	p.Timed, p.Ticks, p.Apart, p.Bounded = true, true, oneIn(t, 4, "apart"), false
+	p.Timed = true
+	p.Ticks = true
+	p.Apart = oneIn(t, 4, "apart")
+	p.Bounded = false
 	p.eachRule(func(r *rule, occasion int) {
 		if occasion < onAction { // An action that ticks and changes nothing rules out capped gaps.
 			r.Ticks, r.Peek = max(0, evenly(t, 9, "ticks")-5), max(0, evenly(t, 12, "peek")-8)
 		}
 	})
-	s.scope.PerNode, s.scope.Requests, s.scope.MaxClock = nil, schedules.Unbounded, 0
+	s.scope.PerNode = nil
+	s.scope.Requests = schedules.Unbounded
+	s.scope.MaxClock = 0
 }
 
 func drawScope(t *rapid.T) schedules.Scope {
@@ -147,6 +167,7 @@ func drawScope(t *rapid.T) schedules.Scope {
 			*budgets[evenly(t, 3, "fault")]++
 		}
 	}
+	scope.Partition = scope.Lose == 0 && oneIn(t, 8, "partition")
 	return scope
 }
 
@@ -182,6 +203,12 @@ var subjects = rapid.Custom(func(t *rapid.T) subject {
 	}
 	if s.algorithm.Pipelines() && s.scope.Cancel == 0 && oneIn(t, 6, "pipelined") {
 		s.scope.Pipeline = 2
+	}
+	if s.scope.MaxDelay == 0 && oneIn(t, 12, "delay for handover") {
+		s.scope.MaxDelay = 1
+	}
+	if s.scope.MaxDelay > 0 {
+		s.scope.MaxIdle = 1 + evenly(t, 3, "max-idle")
 	}
 	return s
 })

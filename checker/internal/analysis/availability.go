@@ -119,8 +119,8 @@ func runToLockout(ctx context.Context, g *graph.Graph, depth int, endings map[ui
 	return Lockout{None, trace(g, append(runs[0].moves(), endings[runs[0].index]...))}, nil
 }
 
-// MostWayStates limits each search for a way in.
-const MostWayStates = 100_000
+// mostWayStates limits each search for a way in.
+const mostWayStates = 100_000
 
 // attempts lists the searches for one way in, in order of cost. Where each try ticks a clock, the exact states never
 // come back. Capped gaps then make them finite. Those add ways that are not real, so they can only show that there is none.
@@ -129,12 +129,12 @@ var attempts = []struct {
 	reach
 }{
 	{0, reach{asks: 3, states: 1000}},
-	{2, reach{asks: math.MaxInt, states: MostWayStates}},
-	{0, reach{asks: 3, states: MostWayStates}},
-	{3, reach{asks: math.MaxInt, states: MostWayStates}},
-	{0, reach{asks: 8, states: MostWayStates}},
-	{4, reach{asks: math.MaxInt, states: MostWayStates}},
-	{0, reach{asks: math.MaxInt, states: MostWayStates}},
+	{2, reach{asks: math.MaxInt, states: mostWayStates}},
+	{0, reach{asks: 3, states: mostWayStates}},
+	{3, reach{asks: math.MaxInt, states: mostWayStates}},
+	{0, reach{asks: 8, states: mostWayStates}},
+	{4, reach{asks: math.MaxInt, states: mostWayStates}},
+	{0, reach{asks: 1000, states: mostWayStates}},
 }
 
 func (p *prover) settle(ctx context.Context, state []uint64, client int) (Way, error) {

@@ -70,6 +70,3 @@ func Spent(g *graph.Graph) map[scope.Kind]int {
 	}
 	return spent
 }
-
-// Backlogged is MayBeEndless.
-func Backlogged(g *graph.Graph) bool { return MayBeEndless(g) }

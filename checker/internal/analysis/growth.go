@@ -20,43 +20,26 @@ import (
 const notable = 4
 
 // MayBeEndless reports whether a graph that was stopped is worth a call of Growth. With bounded requests, that takes a
-// sign: runs far longer than the requests account for, or a link far fuller.
+// sign: runs far longer than the requests account for, a link far fuller, or a heartbeat.
 func MayBeEndless(g *graph.Graph) bool {
 	if g.Scope.Requests == scope.Unbounded || g.Depth() > 2*usualCount(g) {
 		return true
 	}
-	usualLength := 4 * g.Scope.Nodes
-	if timersOutrunMessages(g) {
-		// Each link fills by itself, so the states run out long before one link is very full.
-		usualLength = min(usualLength, notable+2*slices.Max(requestsByNode(g)))
-	}
 	for id := range g.Tables.ContentsLimit() {
-		if len(g.Tables.Contents(id).Messages) > usualLength {
+		if len(g.Tables.Contents(id).Messages) > 4*g.Scope.Nodes {
 			return true
 		}
 	}
-	return false
-}
-
-func requestsByNode(g *graph.Graph) (requests []int) {
-	for node := range g.Scope.Nodes {
-		requests = append(requests, max(0, g.RequestsOf(node)))
-	}
-	return requests
+	return heartbeat(g) != ""
 }
 
 // usualCount is more than most algorithms count to, if all that they count is nodes, requests and messages about those.
 func usualCount(g *graph.Graph) int {
 	count := g.Scope.Nodes
-	for _, requests := range requestsByNode(g) {
-		count += requests
+	for node := range g.Scope.Nodes {
+		count += max(0, g.RequestsOf(node))
 	}
 	return 4 * count
-}
-
-// timersOutrunMessages reports whether a timer can fire any number of times while one message is in flight.
-func timersOutrunMessages(g *graph.Graph) bool {
-	return g.Tables.System.HasTimeout && g.Scope.MaxDelay == 0
 }
 
 // Growth names what was still growing when the search stopped, by comparing its last level with the one halfway.
@@ -76,6 +59,10 @@ func Growth(ctx context.Context, g *graph.Graph) (clauses []string) {
 			clauses = append(clauses, clause)
 		}
 	}
+	// Where the clients' own retries pile up too, there is a second cure, and the report gives both.
+	if clause := heartbeat(g); clause != "" && !successor.RetriesPileUp(g.Tables.System, g.Scope) {
+		clauses = append(clauses, clause)
+	}
 	return clauses
 }
 
@@ -85,12 +72,7 @@ func growingLink(g *graph.Graph, early, late survey) string {
 		return ""
 	}
 	link := slices.Index(late.longest, most)
-	clause := fmt.Sprintf("the link from node %d to node %d, to %s", link/g.Scope.Nodes, link%g.Scope.Nodes, words.Count(most, "message"))
-	// Where the clients' own retries pile up, there is a second cure, and the report gives both.
-	if timersOutrunMessages(g) && !successor.RetriesPileUp(g.Tables.System, g.Scope) {
-		clause += " (a message can take any time here, so a timer that sends again and again can fill a link: set max-delay)"
-	}
-	return clause
+	return fmt.Sprintf("the link from node %d to node %d, to %s", link/g.Scope.Nodes, link%g.Scope.Nodes, words.Count(most, "message"))
 }
 
 func growingLag(g *graph.Graph, early, late survey) string {

@@ -66,9 +66,10 @@ func (w *Worker) Edges(index uint32) ([]successor.Move, []uint32) {
 // Test reports whether a state breaks the named invariant, or is the named state to reach.
 func (w *Worker) Test(name string, index uint32, repeats machine.Repeats) (bool, *machine.Error) {
 	w.view = successor.View{Space: w.Space, State: w.set.At(index)}
-	complaint, failure := w.Tables.System.Judge(name, &w.view, repeats)
-	if complaint == "" && failure == nil && w.Gap > 0 && w.Tables.System.JudgeTicks(name, &w.view) {
-		failure = tables.ErrNotCappable
+	judge := w.Tables.System.Judge
+	if w.Gap > 0 {
+		judge = w.Tables.System.JudgeOnOrder
 	}
+	complaint, failure := judge(name, &w.view, repeats)
 	return complaint != "", failure
 }

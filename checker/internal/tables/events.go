@@ -104,6 +104,7 @@ func (t *Tables) question(node int, id LocalID, event NodeEvent) (nodeState, mac
 	} else {
 		trigger = t.prepare(&n, event)
 	}
+	trigger.Timers = n.timers
 	return n, trigger
 }
 
@@ -175,7 +176,8 @@ func (t *Tables) outcome(id LocalID, n nodeState, trigger machine.Trigger, answe
 	}
 	effect := t.effectOf(answer)
 	if len(effect.Sends) == 0 && !effect.Enters {
-		effect.Visible = answer.Revoked || touchesTimers || before.Ticket != after.Ticket || before.Token != after.Token
+		// A delivery that reads a timer cannot be put off until after a tick.
+		effect.Visible = answer.Revoked || touchesTimers || answer.ReadTimer || before.Ticket != after.Ticket || before.Token != after.Token
 	}
 	return nextID, t.addEffect(effect)
 }
