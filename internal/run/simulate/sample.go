@@ -135,7 +135,8 @@ func (s *Sample) Notes() []string {
 			notes = append(notes, fmt.Sprintf("The algorithm sets no timer, so no run can have a %s: leave it out.", kind))
 		}
 	}
-	if s.refusing > 0 && s.availability == nil && s.Scope.Faulty() && len(s.named) == 0 {
+	hasAvailability := slices.ContainsFunc(property.All(s.origin.System.Definition), func(p property.Property) bool { return p.Future })
+	if s.refusing > 0 && s.availability == nil && hasAvailability {
 		notes = append(notes, "Some requests were refused, and availability was not judged: ask for it with --property availability.")
 	}
 	if s.unserved > 0 {

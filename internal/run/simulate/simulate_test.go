@@ -335,8 +335,8 @@ func TestSimulateCutsLinksForLongAndLosesWhatACrashedNodeSent(t *testing.T) {
 	witness(t, simulate(t, stubborn, schedules.Scope{PerNode: []int{1, 0}, Partition: true}, options), "no-deadlock")
 
 	options.Properties = []string{"mutex"}
-	options.Runs, options.Seed = 4000, 0
-	found := witness(t, simulate(t, toy.BuiltIn(t, "failover"), schedules.Scope{Crash: 1, FaultsAt: "servers"}, options), "mutex")
+	options.Runs = 0 // The default must be enough.
+	found := witness(t, simulate(t, toy.BuiltIn(t, "failover"), schedules.Scope{Crash: 1}, options), "mutex")
 	if !slices.ContainsFunc(found.Trace.Steps, func(step schedules.Step) bool { return step.LosesSent }) {
 		t.Errorf("no crash loses the copy: %v", found.Trace.Steps)
 	}

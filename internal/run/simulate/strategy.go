@@ -3,7 +3,6 @@ package simulate
 import (
 	"math/bits"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
@@ -40,6 +39,7 @@ type strategy struct {
 	tick         int64 // the mean time between two ticks
 	sharedOfFour int   // how many requests in four are shared
 	outage       outage
+	unsent       unsent
 }
 
 func newStrategy(origin *executor.Run, seed uint64, run, maxSteps int) *strategy {
@@ -71,6 +71,7 @@ func newStrategy(origin *executor.Run, seed uint64, run, maxSteps int) *strategy
 	if origin.System.Shared {
 		t.sharedOfFour = 1 + t.random.IntN(3)
 	}
+	t.planUnsent()
 	return t
 }
 
@@ -112,6 +113,7 @@ func (t *strategy) around(mean int64) int64 {
 func (t *strategy) rarely() bool { return t.random.IntN(t.horizon) == 0 }
 
 func (t *strategy) delay(step scope.Step) int64 {
+	t.unsent.count(step)
 	switch about := step.About(); {
 	case about.Asks && t.quota[step.Node] == 0:
 		return scheduler.Never
@@ -125,6 +127,8 @@ func (t *strategy) delay(step scope.Step) int64 {
 		return t.around(t.tick)
 	case about.Stalls:
 		return t.around(t.tick * t.scale(16))
+	case step == t.unsent.delivery:
+		return t.around(4 * unit)
 	case t.style == prioritised:
 		if t.rarely() {
 			t.slowness[step.Node] = t.random.IntN(slowest)
@@ -146,79 +150,4 @@ func (t *strategy) holdsBack(step scope.Step) bool {
 		return t.random.IntN(t.holdOneIn) == 0
 	}
 	return t.rarely() && t.random.IntN(t.nodes) < 4
-}
-
-// inject now and then puts a fault in the place of a step, or a shared request in the place of an exclusive one.
-func (t *strategy) inject(r *executor.Run, step scope.Step) scope.Step {
-	about := step.About()
-	if about.Asks && t.sharedOfFour > 0 {
-		step.Shared = t.random.IntN(4) < t.sharedOfFour
-	}
-	if len(t.faults) == 0 {
-		return step
-	}
-	var fault scope.Step
-	switch {
-	case about.Delivers && r.Scope.Partition && slices.Contains(t.faults, scope.Lose) && t.isCutOff(r, step):
-		fault = step
-		fault.Kind = scope.Lose
-	case about.Fires && slices.Contains(t.faults, scope.Pause) && t.random.IntN(3) == 0:
-		// A node can pause only while it holds time back, which is too brief for a rare event to hit.
-		fault = scope.Step{Kind: scope.Pause, Node: step.Node}
-	case t.rarely(), about.Global && t.random.IntN(2) == 0:
-		fault = t.drawFault(step)
-	default:
-		return step
-	}
-	if r.Obstacle(fault) != nil {
-		return step
-	}
-	lossy := fault
-	lossy.LosesSent = true
-	if fault.About().Wipes && r.Obstacle(lossy) == nil && t.random.IntN(2) == 0 {
-		return lossy
-	}
-	return fault
-}
-
-// An outage is a stretch of a run in which some links lose every message. Losses that fell one by one would seldom hit
-// several heartbeats in a row.
-type outage struct {
-	until   int    // the step at which it ends
-	farSide []bool // by node
-	oneWay  bool   // only what goes to the far side is lost
-}
-
-// isCutOff reports whether a partition swallows a delivery. Now and then it starts a new outage on that link.
-func (t *strategy) isCutOff(r *executor.Run, step scope.Step) bool {
-	o := &t.outage
-	if r.Len() >= o.until {
-		if step.From == step.Node || !t.rarely() {
-			return false
-		}
-		*o = outage{until: r.Len() + 4*int(t.scale(8*t.nodes)), farSide: make([]bool, t.nodes), oneWay: t.random.IntN(3) == 0}
-		for id := range o.farSide {
-			o.farSide[id] = t.random.IntN(2) == 0
-		}
-		o.farSide[step.From] = false
-		o.farSide[step.Node] = true
-	}
-	crosses := o.farSide[step.From] != o.farSide[step.Node]
-	return crosses && (!o.oneWay || o.farSide[step.Node])
-}
-
-// drawFault draws a fault to take the place of a step. It may be one that is not possible.
-func (t *strategy) drawFault(step scope.Step) scope.Step {
-	kind := t.faults[t.random.IntN(len(t.faults))]
-	switch about := scope.About(kind); {
-	case about.Message:
-		step.Kind = kind
-		return step
-	case about.Wipes && step.About().Delivers && t.random.IntN(2) == 0:
-		return scope.Step{Kind: kind, Node: step.From} // The sender may then take this very message with it.
-	case about.Final && !step.About().Global:
-		return scope.Step{Kind: kind, Node: step.Node}
-	}
-	// The other faults do most harm at a node that is only waiting for something, so any node will do.
-	return scope.Step{Kind: kind, Node: t.random.IntN(t.nodes)}
 }
