@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
@@ -91,10 +92,14 @@ func FromCheck(r checker.Report) *Check {
 		c.Scopes = append(c.Scopes, fromSearch(s))
 	}
 	for _, result := range r.Properties {
-		p := Property{Name: result.Name, Verdict: result.Verdict, Reason: result.Reason, Notes: result.Notes, Reduction: result.Reduction}
+		p := Property{
+			Name: result.Name, Verdict: result.Verdict, Reason: result.Reason, Notes: result.Notes, Reduction: result.Reduction,
+			Unasked: result.Unasked,
+		}
 		switch {
 		case len(result.Scopes) > 0 && p.Decided():
-			p.Scope, p.Scopes = new(slices.MaxFunc(result.Scopes, byNodes)), result.Scopes
+			p.Scope = new(slices.MaxFunc(result.Scopes, byNodes))
+			p.Scopes = result.Scopes
 		case result.Counterexample != nil:
 			p.Scope = &result.Counterexample.Trace.Scope
 		case len(r.Scopes) > 0:
@@ -133,6 +138,12 @@ func (p Property) Decided() bool { return p.Verdict == checker.Holds || p.Verdic
 
 // Applies reports whether the property was judged at all.
 func (p Property) Applies() bool { return p.Verdict != "" && p.Verdict != checker.NotApplicable }
+
+// ByPairs is the name of the proof by pairs, among the reductions of a property or a search.
+const ByPairs = "proof by pairs"
+
+// Proved reports whether the verdict rests on a proof by pairs, in some of its scopes.
+func (p Property) Proved() bool { return strings.Contains(p.Reduction, ByPairs) }
 
 // InDoubt reports whether a verdict that was asked for is inconclusive.
 func (p Property) InDoubt() bool { return p.Verdict == checker.Inconclusive && !p.Unasked }

@@ -13,7 +13,7 @@ import (
 )
 
 // The pages that have Go code, by the module that it joins. Each builds on those before it in its module.
-var codePages = [][]string{{"tutorial.md", "authoring.md", "testing.md", "conformance.md", "variants.md"}, {"redis-tutorial.md"}}
+var codePages = [][]string{{"tutorial.md", "authoring.md", "testing.md"}, {"redis-tutorial.md"}, {"locktest.md"}}
 
 var (
 	codeOrConsole = regexp.MustCompile("(?ms)^```(go|console)\n(.*?)^```")
@@ -34,7 +34,8 @@ func TestTutorialAsASeparateModule(t *testing.T) {
 }
 
 func follow(t *testing.T, pages []string) {
-	folder, clone := t.TempDir(), absolute(t, root)
+	folder := t.TempDir()
+	clone := absolute(t, root)
 	for _, page := range pages {
 		for _, block := range codeOrConsole.FindAllStringSubmatch(read(t, root+"/docs/"+page), -1) {
 			if block[1] == "console" {

@@ -55,7 +55,8 @@ func (n narrator) tellRuns(out *term.Console, f report.Findings) error {
 
 // repeatsStart reports whether the run that breaks a property is the start of another's, or the whole of it.
 func repeatsStart(p, other report.Property) bool {
-	ours, theirs := p.Trace.Steps, other.Trace.Steps
+	ours := p.Trace.Steps
+	theirs := other.Trace.Steps
 	switch {
 	case p.Verdict != checker.Violated || other.Verdict != checker.Violated || p.LoopStart > 0:
 		return false

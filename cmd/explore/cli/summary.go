@@ -33,7 +33,7 @@ func (c checkAnswer) tell(out *term.Console) error {
 	}
 	rungs := c.givenUp()
 	if rungs != nil {
-		c.tellGivenUp(out, rungs)
+		out.Offer(term.Warning, givenUpSentence(rungs)+" Go on:", c.self.Command(c.further(rungs)...))
 	}
 	summariseModelError(out, c.ModelError)
 	if len(notes) > 0 || rungs != nil || c.ModelError != nil {
@@ -68,8 +68,11 @@ func (c checkAnswer) notesOn(p report.Property) (notes []string) {
 }
 
 func reduction(p report.Property) []string {
-	if p.Reduction == "" {
+	switch p.Reduction {
+	case "":
 		return nil
+	case report.ByPairs:
+		return []string{"Decided by a proof by pairs, which --full turns off."}
 	}
 	return []string{fmt.Sprintf("Decided under a reduction (%s), which --full turns off.", p.Reduction)}
 }
@@ -106,6 +109,8 @@ func tellSearches(out *term.Console, searches []report.Search, failed bool) {
 func extent(s report.Search, failed bool) string {
 	var extent string
 	switch {
+	case s.Reduction == report.ByPairs:
+		return "proved, from the states of single nodes and pairs"
 	case s.Complete && s.Cause != "": // Every state was found, but a limit stopped the analysis of the graph.
 		extent = "all, not fully judged"
 	case s.Complete:

@@ -121,7 +121,8 @@ func counter(deep func()) model.Spec[vars, string] {
 	spec := greedy()
 	spec.Actions = func(model.Node, vars) []model.Action[vars, string] {
 		return []model.Action[vars, string]{{Name: "count", Do: func(_ model.Node, s vars) (_ vars, out effects) {
-			if s.Count++; s.Count == 10 {
+			s.Count++
+			if s.Count == 10 {
 				deep()
 			}
 			return s, out
@@ -130,8 +131,8 @@ func counter(deep func()) model.Spec[vars, string] {
 	return spec
 }
 
-// late sends its peer some numbers, and a node that waits enters on the last. Reordering makes far more states of that,
-// and no shorter run.
+// late sends its peer some numbers, and a node that waits enters on the last. It remembers their order, so reordering
+// makes far more states of that, and no shorter run.
 func late() model.Spec[vars, string] {
 	const numbers = 5
 	spec := greedy()
@@ -141,8 +142,9 @@ func late() model.Spec[vars, string] {
 		}
 		return s, out
 	}
-	spec.Receive = func(n model.Node, s vars, _ model.NodeID, _ string) (_ vars, out effects) {
+	spec.Receive = func(n model.Node, s vars, _ model.NodeID, number string) (_ vars, out effects) {
 		s.Count++
+		s.Text += number
 		if s.Count == numbers && n.Waiting() {
 			out.Enter()
 		}

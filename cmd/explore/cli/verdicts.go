@@ -9,7 +9,6 @@ import (
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
-	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/internal/base/words"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/report"
@@ -29,13 +28,21 @@ func (c checkAnswer) covers(p report.Property) string {
 	case p.Verdict == checker.Holds && p.Reason != "":
 		return fmt.Sprintf("in some run of %v. %s", *p.Scope, p.Reason)
 	case p.Verdict == checker.Holds && !c.onLadder():
-		return "in every run " + c.extent(p)
+		return "in every run " + c.extent(p) + method(p)
 	case p.Verdict == checker.Holds:
 		return c.extent(p)
 	case p.Verdict == checker.Inconclusive:
 		return c.doubt(p)
 	}
 	return p.Reason
+}
+
+// method names a proof, which says more than a search of the same scope. The other methods are for --verbose.
+func method(p report.Property) string {
+	if p.Proved() {
+		return " (" + report.ByPairs + ")"
+	}
+	return ""
 }
 
 func (c checkAnswer) onLadder() bool { return !scope.Scope(c.config.Scope).HasSize() }
@@ -82,9 +89,13 @@ func reach(p report.Property, fewest int) string {
 		parts = append(parts, nodes+" nodes × "+requestsInWords(group[0], i == 0))
 	}
 	text := "with " + series(parts)
-	if gapless && len(plain) > 1 {
+	switch {
+	case p.Proved() && len(groups) == 1 && groups[0][0].Requests == schedules.Unbounded:
+		text = "on " + nodeRange(groups[0]) + " nodes, for any number of requests"
+	case gapless && len(plain) > 1:
 		text = "up to " + series(parts)
 	}
+	text += method(p)
 	if pipelined == nil {
 		return text
 	}
@@ -134,7 +145,7 @@ func nodeRange(group []schedules.Scope) string {
 	}
 	counts = slices.Compact(counts)
 	last := len(counts) - 1
-	if last > 1 && counts[last]-counts[0] == last {
+	if last > 0 && counts[last]-counts[0] == last {
 		return fmt.Sprintf("%d to %d", counts[0], counts[last])
 	}
 	return words.List(counts)
@@ -166,34 +177,52 @@ func series(items []string) string {
 type givenUp struct {
 	scope      schedules.Scope
 	properties []string
+	// spared are the properties whose verdicts lose nothing by it.
+	spared []string
 }
 
-// fewProperties is how many names may lengthen the line about what was given up.
-const fewProperties = 2
+// whose says which properties the rung was given up for, unless that is all of them.
+func (g givenUp) whose() string {
+	const fewNames = 2
+	switch {
+	case g.spared == nil:
+		return ""
+	case len(g.properties) <= min(len(g.spared), fewNames):
+		return " for " + words.List(g.properties)
+	case len(g.spared) <= fewNames:
+		return " except for " + words.List(g.spared)
+	}
+	return " for some properties"
+}
 
-// tellGivenUp names every rung that was given up, in one line, with a command that searches one of them further.
-func (c checkAnswer) tellGivenUp(out *term.Console, rungs []givenUp) {
-	var affected int
-	for _, p := range c.Properties {
-		affected += min(len(p.Unfinished), 1)
-	}
-	var sizes []string
+// givenUpSentence names every rung that was given up. Those that concern the same properties stand together.
+func givenUpSentence(rungs []givenUp) string {
+	var order []string
+	sizes := map[string][]string{}
 	for _, rung := range rungs {
-		size := grid.Size(rung.scope)
-		if len(rung.properties) < affected && len(rung.properties) <= fewProperties {
-			size += " (" + strings.Join(rung.properties, ", ") + ")"
+		whose := rung.whose()
+		if sizes[whose] == nil {
+			order = append(order, whose)
 		}
-		sizes = append(sizes, size)
+		sizes[whose] = append(sizes[whose], grid.Size(rung.scope))
 	}
-	out.Offer(term.Warning, "Gave up on "+words.List(sizes)+". Go on:", c.self.Command(c.further(rungs)...))
+	var clauses []string
+	for _, whose := range order {
+		clauses = append(clauses, "on "+words.List(sizes[whose])+whose)
+	}
+	return "Gave up " + series(clauses) + "."
 }
 
 func (c checkAnswer) givenUp() (rungs []givenUp) {
 	for _, search := range c.Scopes {
 		rung := givenUp{scope: search.Scope}
+		isRung := func(s schedules.Scope) bool { return report.SameScope(s, search.Scope) }
 		for _, p := range c.Properties {
-			if slices.ContainsFunc(p.Unfinished, func(u report.Unfinished) bool { return report.SameScope(u.Scope, search.Scope) }) {
+			switch {
+			case slices.ContainsFunc(p.Unfinished, func(u report.Unfinished) bool { return isRung(u.Scope) }):
 				rung.properties = append(rung.properties, p.Name)
+			case p.Verdict == checker.Violated || slices.ContainsFunc(p.Scopes, isRung):
+				rung.spared = append(rung.spared, p.Name)
 			}
 		}
 		if rung.properties != nil {
@@ -211,7 +240,7 @@ func (c checkAnswer) further(rungs []givenUp) []string {
 	rung := rungs[max(bounded, 0)]
 	args := append([]string{"check"}, algorithmArgs(c.algorithm)...)
 	args = append(args, briefArgs(rung.scope)...)
-	if c.config.Properties != nil {
+	if c.config.Properties != nil || len(rung.properties) == 1 && rung.spared != nil {
 		args = append(args, "--property", strings.Join(rung.properties, ","))
 	}
 	if c.config.Full {

@@ -18,6 +18,9 @@ var Tones = map[checker.Verdict]term.Tone{
 	checker.Holds: term.Good, checker.Violated: term.Bad, checker.Inconclusive: term.Warning, checker.NotApplicable: term.Faint,
 }
 
+// notApplicable is the text of a cell that has no verdict, and needs none.
+const notApplicable = "n/a"
+
 // Detail chooses what a cell says besides its verdict.
 type Detail struct {
 	// Sizes are those that the verdict rests on: the ones with most requests and with most nodes.
@@ -31,7 +34,7 @@ func Verdict(check report.Check, name string, detail Detail) term.Cell {
 	p := check.Property(name)
 	switch {
 	case !p.Applies():
-		return term.Cell{Tone: term.Faint, Text: "n/a"}
+		return term.Cell{Tone: term.Faint, Text: notApplicable}
 	case p.Verdict == checker.Inconclusive && check.ModelError != nil:
 		return term.Cell{Tone: term.Bad, Text: "model error"}
 	}
@@ -95,6 +98,9 @@ var signs = []struct {
 	{regexp.MustCompile(`×\S+p\b`), "p is pipelined"},
 	{regexp.MustCompile(`violated.* \(\d+\)`), "(6) is a run of 6 steps"},
 	{regexp.MustCompile(`\) \*|violated \*`), "* marks the smallest scope that breaks a property"},
+	{regexp.MustCompile(`holds \S+ \d+×`), "of the scopes that hold, a cell names those with most requests and most nodes"},
+	{regexp.MustCompile(`(?m)^both$`), `"both" is fifo and reorder alike`},
+	{regexp.MustCompile(`(?m)^` + ownColumn + `$`), `"its own" is the weakest verdict on an algorithm's own properties`},
 	{regexp.MustCompile(`\(caveat\)`), "a caveat is a bound that cut steps, or a warning below"},
 	{regexp.MustCompile(`(?m)^n/a$`), "n/a does not apply, or is not promised"},
 }

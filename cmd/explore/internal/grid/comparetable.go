@@ -21,7 +21,7 @@ const ownColumn = "its own"
 func (c *Comparison) Table() Table {
 	const names = 3
 	table := Table{Rows: c.rows(), Names: names, Given: c.given(c.scope, "network")}
-	table.Notes = slices.Concat([]string{Key(table.Rows)}, c.key(), c.remarks())
+	table.Notes = append([]string{Key(table.Rows), c.key()}, c.remarks()...)
 	if c.Stopped != "" {
 		table.Notes = append(table.Notes, c.Stopped)
 	}
@@ -109,20 +109,12 @@ func nameIn(check *report.Check, column string) string {
 	}).Name
 }
 
-func (c *Comparison) key() []string {
-	reading := `A violation names the first scope that shows it, and "holds" those with most requests and most nodes. ` +
-		"Only ∞ can show endless overtaking."
-	if len(c.networks) > 1 {
-		reading += ` "both" is fifo and reorder alike.`
-	}
-	if slices.Contains(c.columns(), ownColumn) {
-		reading += ` "its own" is the weakest verdict on the algorithm's own properties.`
-	}
-	messages := fmt.Sprintf("Messages: per entry, from the best run to the worst, with %v.", c.scope)
+func (c *Comparison) key() string {
+	const endless = "Only ∞ can show endless overtaking. "
 	if CostUndefined(c.scope) != nil {
-		messages = "Messages are counted only for bounded requests and no faults."
+		return endless + "Messages are counted only for bounded requests and no faults."
 	}
-	return []string{reading, messages}
+	return endless + fmt.Sprintf("Messages are per entry, from the best run to the worst, with %v.", c.scope)
 }
 
 func (c *Comparison) remarks() []string {
@@ -142,7 +134,7 @@ func (c *Comparison) remarks() []string {
 
 func (e Entry) remarks() (sentences []string) {
 	if e.ModelError != "" {
-		sentences = append(sentences, "It has a model error, which check shows: "+e.ModelError)
+		sentences = append(sentences, "It has a model error, which check shows: "+e.ModelError+".")
 	}
 	sentences = append(sentences, e.Warnings...)
 	for _, check := range e.checks {

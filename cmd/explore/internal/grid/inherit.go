@@ -28,7 +28,7 @@ func Inherit(algorithm model.Algorithm, cell *report.Property, wider schedules.S
 		return false
 	}
 	*cell = report.Property{
-		Name: from.Name, Verdict: checker.Violated, Reason: from.Reason, Scope: &wider, Scopes: []schedules.Scope{wider},
+		Name: from.Name, Verdict: checker.Violated, Reason: from.Reason, Scope: &wider, Scopes: []schedules.Scope{wider}, Unasked: cell.Unasked,
 		Notes: []string{fmt.Sprintf("The run was found with %v, and this scope allows it too.", from.Trace.Scope)},
 		Run: &report.Run{
 			Trace: trace, Steps: from.Steps, LoopStart: from.LoopStart, Overtakings: replayed.Overtakings, SecondOpinion: replayed.SecondOpinion,

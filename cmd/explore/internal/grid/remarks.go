@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
@@ -39,24 +38,54 @@ func (r *Remarks) Add(subject, label string, sentences ...string) {
 	}
 }
 
-// Notes gives each sentence after its subject and its labels. If a sentence has as many labels as there are parts, it
-// needs none; 0 parts means that they are always listed.
+// AddCaveats says what the verdicts of a check that hold do not cover, apart from its warnings.
+func (r *Remarks) AddCaveats(subject, label string, check report.Check) {
+	var caveats Remarks
+	for _, p := range check.Properties {
+		for _, note := range p.Notes {
+			if p.Verdict == checker.Holds && !slices.Contains(check.Warnings, note) {
+				caveats.Add("", p.Name, note)
+			}
+		}
+	}
+	for _, caveat := range caveats.order {
+		about := words.List(caveats.labels[caveat])
+		if subject != "" {
+			about = subject + ", " + about
+		}
+		r.Add(about, label, caveat.sentence)
+	}
+}
+
+// Notes gives the sentences after their subject and their labels, and joins those that have the same. If a sentence has
+// as many labels as there are parts, it needs none; 0 parts means that they are always listed.
 func (r *Remarks) Notes(parts int) (notes []string) {
+	noteAbout := map[string]int{}
 	for _, key := range r.order {
-		var about []string
-		if key.subject != "" {
-			about = append(about, key.subject)
-		}
-		if labels := r.labels[key]; len(labels) != parts {
-			about = append(about, r.list(labels))
-		}
-		if about == nil {
+		about := r.about(key, parts)
+		at, begun := noteAbout[about]
+		switch {
+		case about == "":
 			notes = append(notes, key.sentence)
-		} else {
-			notes = append(notes, strings.Join(about, ", ")+": "+key.sentence)
+		case begun:
+			notes[at] += " " + key.sentence
+		default:
+			noteAbout[about] = len(notes)
+			notes = append(notes, about+": "+key.sentence)
 		}
 	}
 	return notes
+}
+
+func (r *Remarks) about(key remark, parts int) string {
+	labels := r.labels[key]
+	switch {
+	case len(labels) == parts:
+		return key.subject
+	case key.subject == "":
+		return r.list(labels)
+	}
+	return key.subject + " (" + r.list(labels) + ")"
 }
 
 func (r *Remarks) list(labels []string) string {
@@ -73,19 +102,6 @@ func Failure(check report.Check) []string {
 		return nil
 	}
 	return []string{"Model error: " + check.ModelError.Reason + "."}
-}
-
-// Caveats says what the verdicts that hold do not cover, apart from the check's warnings.
-func Caveats(check report.Check) []string {
-	var remarks Remarks
-	for _, p := range check.Properties {
-		for _, note := range p.Notes {
-			if p.Verdict == checker.Holds && !slices.Contains(check.Warnings, note) {
-				remarks.Add("", p.Name, note)
-			}
-		}
-	}
-	return remarks.Notes(0)
 }
 
 // Doubts says why verdicts are inconclusive. Where a limit is why, it names that limit's flag.

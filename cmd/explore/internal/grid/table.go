@@ -40,7 +40,8 @@ func (t Table) Write(out *term.Console, format string) error {
 // AllNotes gives what stands under the table.
 func (t Table) AllNotes() []string { return append(t.Given.sentences(), t.Notes...) }
 
-// Text writes the table for a terminal. If it is too wide, it goes on below, with the names again.
+// Text writes the table for a terminal. If it is too wide, it goes on below, with the names again and only the rows
+// that have something to say there.
 func (t Table) Text(out *term.Console) {
 	room := out.TableWidth() - t.width(0, t.Names)
 	columns := len(t.Rows[0])
@@ -50,8 +51,13 @@ func (t Table) Text(out *term.Console) {
 			end++
 		}
 		var rows [][]term.Cell
-		for _, row := range t.Rows {
-			rows = append(rows, slices.Concat(row[:t.Names], row[first:end]))
+		for _, group := range t.groups() {
+			if first > t.Names && saysNothing(group, first, end) {
+				continue
+			}
+			for _, row := range group {
+				rows = append(rows, slices.Concat(row[:t.Names], row[first:end]))
+			}
 		}
 		out.Table(strings.Repeat("l", len(rows[0])), rows)
 		out.Gap()
@@ -60,6 +66,27 @@ func (t Table) Text(out *term.Console) {
 	for _, note := range t.AllNotes() {
 		out.Paragraph(term.Plain, note)
 	}
+}
+
+// groups puts each row that has no name with the one above it.
+func (t Table) groups() (groups [][][]term.Cell) {
+	for _, row := range t.Rows {
+		if row[0].Text != "" {
+			groups = append(groups, nil)
+		}
+		last := len(groups) - 1
+		groups[last] = append(groups[last], row)
+	}
+	return groups
+}
+
+func saysNothing(rows [][]term.Cell, first, end int) bool {
+	for _, row := range rows {
+		if slices.ContainsFunc(row[first:end], func(c term.Cell) bool { return c.Text != "" && c.Text != notApplicable }) {
+			return false
+		}
+	}
+	return true
 }
 
 // width gives the room that some columns take, with the two spaces before each.

@@ -72,12 +72,12 @@ func Tolerate(ctx context.Context, algorithm model.Algorithm, config checker.Con
 		rowConfig.Timeout = 0
 		rowConfig.Workers = max(limit.Workers(config.Limits)/len(t.Rows), 1)
 		rowConfig.Scope = schedules.Scope(row.scope)
-		rowConfig.Properties = row.prepare(definition, columns)
+		rowConfig.Properties = row.prepare(definition, columns, config.Properties)
 		if rowConfig.Properties == nil {
 			continue
 		}
 		jobs = append(jobs, func(ctx context.Context) error {
-			found, err := checkRow(ctx, algorithm, rowConfig)
+			found, err := row.search(ctx, algorithm, rowConfig)
 			row.take(report.FromCheck(found))
 			return err
 		})
@@ -150,20 +150,20 @@ func immunity(definition *machine.Definition, within scope.Scope, fault scope.Ki
 }
 
 // prepare gives the row a cell for each column, and returns the names of those that a search must fill.
-func (r *Row) prepare(definition *machine.Definition, columns []property.Property) (open []string) {
+func (r *Row) prepare(definition *machine.Definition, columns []property.Property, asked []string) (open []string) {
 	for _, p := range columns {
 		reason := cmp.Or(r.Inapplicable, p.Inapplicable(definition, r.scope))
 		if reason == "" {
 			open = append(open, p.Name)
 		}
-		r.Properties = append(r.Properties, report.Property{Name: p.Name, Verdict: checker.NotApplicable, Reason: reason})
+		r.Properties = append(r.Properties, report.Property{Name: p.Name, Verdict: checker.NotApplicable, Reason: reason, Unasked: p.Unasked(asked)})
 	}
 	return open
 }
 
-// checkRow searches the scope if it has a size. Otherwise it spends its states where they tell most: on a ladder if the
+// search checks the scope if it has a size. Otherwise it spends its states where they tell most: on a ladder if the
 // smallest scope is small, and else on that scope alone, where a ladder would give up every rung.
-func checkRow(ctx context.Context, algorithm model.Algorithm, config checker.Config) (checker.Report, error) {
+func (r *Row) search(ctx context.Context, algorithm model.Algorithm, config checker.Config) (checker.Report, error) {
 	ladder := config
 	ladder.RungStates = min(rungStates, cmp.Or(config.MaxStates, rungStates))
 	ladder.MaxStates = 0
@@ -181,6 +181,13 @@ func checkRow(ctx context.Context, algorithm model.Algorithm, config checker.Con
 	smallest, err := checker.Check(ctx, algorithm, config)
 	if sized || err != nil || smallest.Scopes[0].Cause != "" || smallest.Scopes[0].States > ladder.RungStates {
 		return smallest, err
+	}
+	// Where no request was refused, availability is not worth a search on every rung.
+	ladder.Properties = slices.DeleteFunc(slices.Clone(ladder.Properties), func(name string) bool {
+		return r.Property(name).Unasked && smallest.Property(name).Verdict == checker.NotApplicable
+	})
+	if len(ladder.Properties) == 0 {
+		return smallest, nil
 	}
 	climbed, err := checker.Check(ctx, algorithm, ladder)
 	if err == nil && ctx.Err() != nil && climbed.ModelError == nil {
@@ -202,8 +209,12 @@ func keepDecided(climbed *checker.Report, smallest checker.Report) {
 func (r *Row) take(found *report.Check) {
 	cells := r.Properties
 	for i, cell := range cells {
-		if judged := found.Property(cell.Name); judged.Verdict != "" {
+		judged := found.Property(cell.Name)
+		judged.Unasked = cell.Unasked
+		if judged.Verdict != "" {
 			cells[i] = judged
+		} else if cell.Reason == "" {
+			cells[i].Reason = "No run of the smallest scope refuses a request."
 		}
 	}
 	r.Scopes = found.Scopes

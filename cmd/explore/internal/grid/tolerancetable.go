@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
+	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -34,7 +35,10 @@ func (t *Tolerance) Table() Table {
 			continue
 		}
 		searched++
-		remarks.Add("", row.Name, slices.Concat(Failure(row.check()), row.Warnings, Doubts(row.check()), Caveats(row.check()))...)
+		shown := row.check()
+		shown.Properties = slices.DeleteFunc(slices.Clone(shown.Properties), func(p report.Property) bool { return !slices.Contains(columns, p.Name) })
+		remarks.Add("", row.Name, slices.Concat(Failure(shown), shown.Warnings, Doubts(shown))...)
+		remarks.AddCaveats("", row.Name, shown)
 	}
 	table := Table{Rows: rows, Names: 1, Given: Given{Lead: "Each row adds its fault, and no other, to", Conditions: t.Conditions()}}
 	table.Given.AddParameters(t.algorithm)
@@ -45,11 +49,14 @@ func (t *Tolerance) Table() Table {
 	return table
 }
 
+// worthAColumn leaves out a property that nobody asked for and no row decides. It may not even apply.
+func worthAColumn(p report.Property) bool { return p.Decided() || p.InDoubt() }
+
 func (t *Tolerance) columns() []string {
 	var all, applying []string
 	for _, p := range t.Rows[0].Properties {
 		all = append(all, p.Name)
-		if slices.ContainsFunc(t.Rows, func(r *Row) bool { return r.Property(p.Name).Applies() }) {
+		if slices.ContainsFunc(t.Rows, func(r *Row) bool { return worthAColumn(r.Property(p.Name)) }) {
 			applying = append(applying, p.Name)
 		}
 	}

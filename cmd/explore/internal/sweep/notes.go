@@ -16,13 +16,14 @@ var keys = map[Command]string{
 	Simulate: `"not seen" does not show that a property holds.`,
 }
 
-// notes gives the key to the table, where each property first breaks, and what the cells leave unsaid.
+// notes gives the key to the table, what the cells leave unsaid, and last where each property first breaks.
 func (s *Sweep) notes(rows [][]term.Cell, columns []*column) []string {
 	notes := []string{strings.TrimSpace(grid.Key(rows) + " " + keys[s.Command])}
+	notes = slices.Concat(notes, s.Notes, s.remarks(columns))
 	for _, b := range s.Smallest {
 		notes = append(notes, s.describe(b))
 	}
-	return slices.Concat(notes, s.Notes, remarks(columns, s.Jobs), s.safeSettings())
+	return append(notes, s.safeSettings()...)
 }
 
 func (s *Sweep) describe(b Break) string {
@@ -76,7 +77,7 @@ func (s *Sweep) keepers(algorithm, property string) (holding []string) {
 }
 
 // remarks gives each sentence once for each algorithm, with the scopes that it is about. The gravest come first.
-func remarks(columns []*column, jobs []*Outcome) []string {
+func (s *Sweep) remarks(columns []*column) []string {
 	const mostRemarks = 12
 	labels := map[*Outcome]string{}
 	for _, c := range columns {
@@ -87,9 +88,15 @@ func remarks(columns []*column, jobs []*Outcome) []string {
 		}
 	}
 	all := grid.Remarks{MostLabels: 3}
-	for _, sentencesOf := range []func(*Outcome) []string{failures, warnings, refusals, doubts, caveats} {
-		for _, o := range jobs {
-			all.Add(o.Algorithm, labels[o], sentencesOf(o)...)
+	for _, sentencesOf := range []func(*Outcome) []string{failures, warnings, refusals, doubts} {
+		for _, o := range s.Jobs {
+			all.Add(s.subject(o), labels[o], sentencesOf(o)...)
+		}
+	}
+	for _, o := range s.Jobs {
+		if s.Command == Check && o.ModelError == nil {
+			all.AddCaveats(s.subject(o), labels[o], o.check())
+			all.Add(s.subject(o), labels[o], o.Notes...)
 		}
 	}
 	notes := all.Notes(len(columns))
@@ -97,6 +104,14 @@ func remarks(columns []*column, jobs []*Outcome) []string {
 		return notes
 	}
 	return append(notes[:mostRemarks], fmt.Sprintf("The output of --json has %s.", words.Count(len(notes)-mostRemarks, "more note")))
+}
+
+// subject names a job's algorithm, if the sweep has several.
+func (s *Sweep) subject(o *Outcome) string {
+	if len(s.algorithms) == 1 {
+		return ""
+	}
+	return o.Algorithm
 }
 
 func failures(o *Outcome) []string {
@@ -127,11 +142,4 @@ func doubts(o *Outcome) []string {
 		return []string{grid.Stopped(o.searches[0].Cause)}
 	}
 	return []string{"A limit stopped the job: raise --max-memory or --timeout."}
-}
-
-func caveats(o *Outcome) []string {
-	if o.job.Command != Check || o.ModelError != nil {
-		return nil
-	}
-	return append(grid.Caveats(o.check()), o.Notes...)
 }

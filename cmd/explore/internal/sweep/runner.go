@@ -78,7 +78,9 @@ func (r *Runner) Pool(ctx context.Context, jobs []Job, done func(int, Result) er
 
 // Fail makes the result of a job that has no report.
 func (r *Runner) Fail(job Job, failure Failure, reason string) Result {
-	return Result{Format: job.format(), Build: r.Build, Job: job, Failure: failure, Reason: reason, Limited: failure == Hung}
+	result := Result{Format: job.format(), Build: r.Build, Job: job}
+	result.fail(failure, reason)
+	return result
 }
 
 // Run runs one job. The error is the context's, or says that no process could be started.
@@ -91,7 +93,9 @@ func (r *Runner) Run(ctx context.Context, job Job) (Result, error) {
 		defer cancel()
 	}
 	process := exec.CommandContext(patient, r.program, JobArgument)
-	process.Args[0], process.Env, process.WaitDelay = os.Args[0], append(os.Environ(), "GOMAXPROCS=1"), time.Second
+	process.Args[0] = os.Args[0]
+	process.Env = append(os.Environ(), "GOMAXPROCS=1")
+	process.WaitDelay = time.Second
 	var answer bytes.Buffer
 	var complaint firstWords
 	process.Stdout, process.Stderr = &answer, &complaint

@@ -13,6 +13,7 @@ import (
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/grid"
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/limit"
+	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
@@ -40,6 +41,12 @@ func Serve(lookup func(name string) (model.Algorithm, error)) error {
 	// A search may pass its limit on memory by a quarter, and the job's share has to cover that.
 	job := result.Job
 	result.Format = job.format()
+	machine.OnEndlessRecursion(func(failure *machine.Error) {
+		// There is no run to show, since taking it would not end either. Every kind of report has this one key.
+		result.Report, _ = report.Encode(report.Findings{ModelError: &report.ModelError{Reason: failure.Reason, Scope: job.Scope}})
+		_ = result.send(answer) // The runner notices if there is no answer.
+		os.Exit(0)
+	})
 	limits := checker.Limits{Workers: 1, MaxStates: job.Limits.States, MaxMemory: job.Limits.Memory - job.Limits.Memory/5, Timeout: job.Limits.Timeout}
 	found, err := limit.Run(context.Background(), limits, limit.Grace, func(ctx context.Context) (report.Report, error) {
 		algorithm, err := lookup(job.Algorithm)
@@ -58,14 +65,25 @@ func Serve(lookup func(name string) (model.Algorithm, error)) error {
 	}
 	switch {
 	case errors.Is(err, limit.ErrAbandoned):
-		result.Failure, result.Reason, result.Limited = Hung, "it "+err.Error(), true
+		result.fail(Hung, "it "+err.Error())
 	case errors.Is(err, schedules.ErrBug):
-		result.Failure, result.Reason = Bug, err.Error()
+		result.fail(Bug, err.Error())
 	case err != nil:
-		result.Failure, result.Reason = Refused, err.Error()
+		result.fail(Refused, err.Error())
 	}
-	fmt.Fprintln(answer)
-	return json.NewEncoder(answer).Encode(result)
+	return result.send(answer)
+}
+
+func (r *Result) fail(failure Failure, reason string) {
+	r.Failure = failure
+	r.Reason = reason
+	r.Limited = failure == Hung
+}
+
+// send writes the result on a line of its own.
+func (r Result) send(w io.Writer) error {
+	fmt.Fprintln(w)
+	return json.NewEncoder(w).Encode(r)
 }
 
 func (t Task) do(ctx context.Context, algorithm model.Algorithm, limits checker.Limits) (report.Report, error) {

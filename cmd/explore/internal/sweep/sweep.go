@@ -127,7 +127,8 @@ func (s *Sweep) Run(ctx context.Context, options Options) error {
 	for _, o := range s.Jobs {
 		save(o)
 		if o.Failure == NotRun {
-			pending, jobs = append(pending, o), append(jobs, o.job)
+			pending = append(pending, o)
+			jobs = append(jobs, o.job)
 		}
 	}
 
@@ -262,7 +263,8 @@ func (o *Outcome) take(result Result) error {
 		o.fail(result.Failure, result.Reason)
 	}
 	for _, search := range o.searches {
-		o.States, o.Cut = search.States, search.Cut
+		o.States = search.States
+		o.Cut = search.Cut
 	}
 	return nil
 }
@@ -279,7 +281,7 @@ func (o *Outcome) fail(failure Failure, reason string) {
 	definition := machine.Of(o.algorithm)
 	properties, _ := property.Select(definition, o.job.Properties, scope.Scope(o.Scope)) // The grid has checked them.
 	for _, p := range properties {
-		if p.Inapplicable(definition, scope.Scope(o.Scope)) == "" {
+		if !p.Unasked(o.job.Properties) && p.Inapplicable(definition, scope.Scope(o.Scope)) == "" {
 			o.Properties = append(o.Properties, report.Property{
 				Name: p.Name, Verdict: checker.Inconclusive, Reason: "The job has no result: " + reason + ".", Scope: &o.Scope,
 			})
