@@ -1,7 +1,8 @@
 package tables
 
 import (
-	"encoding/binary"
+	"slices"
+	"sync/atomic"
 
 	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/internal/base/memory"
@@ -94,8 +95,8 @@ func (t *memoTable) peek(questions []Question, answers []Answer, positions []uin
 	for i, q := range questions {
 		slot := &slots[positions[i]]
 		positions[missed] = uint32(i)
-		missed += column.OneIf(slot.key.Load() != uint64(q))
-		answers[i] = Answer(slot.value.Load())
+		missed += column.OneIf(atomic.LoadUint64(&slot.key) != uint64(q))
+		answers[i] = Answer(atomic.LoadUint64(&slot.value))
 	}
 	return positions[:missed]
 }
@@ -179,8 +180,12 @@ func (t *Tables) repeatsAt(calls int64, usual machine.Repeats) machine.Repeats {
 
 func (t *Tables) effectOf(answer machine.Answer) Effect {
 	effect := Effect{Enters: answer.Entries > 0, Refusals: answer.Refusals, Sends: make([]Send, len(answer.Sends))}
+	var id MessageID
 	for i, send := range answer.Sends {
-		effect.Sends[i] = Send{uint8(send.To), t.MessageID(send.Message)}
+		if i == 0 || send.Message != answer.Sends[i-1].Message {
+			id = t.MessageID(send.Message)
+		}
+		effect.Sends[i] = Send{uint8(send.To), id}
 	}
 	return effect
 }
@@ -200,19 +205,27 @@ func (t *Tables) cutEffect(bound string) EffectID {
 }
 
 func (t *Tables) addEffect(effect Effect) EffectID {
-	key := binary.AppendUvarint(make([]byte, 0, 64), uint64(effect.Refusals))
-	for _, flag := range []bool{effect.Enters, effect.Visible, effect.Void, effect.Cut, effect.ByBound, effect.Skipped, effect.Error != nil} {
-		if key = append(key, 0); flag {
-			key[len(key)-1] = 1
-		}
+	if effect.equals(&Effect{}) {
+		return Silent
 	}
+	h := hash(0).and(uint64(effect.Refusals))
 	if effect.Error != nil {
-		key = append(key, effect.Error.Reason...)
+		h = hashText(effect.Error.Reason)
 	}
 	for _, send := range effect.Sends {
-		key = binary.AppendUvarint(append(key, send.To), uint64(send.Message))
+		h = h.and(uint64(send.To)).and(uint64(send.Message))
 	}
-	return EffectID(t.effects.add(string(key), func(slot *Effect) { *slot = effect }))
+	return EffectID(t.effects.add(h, effect.equals, func(slot *Effect) { *slot = effect }))
+}
+
+func (e *Effect) equals(other *Effect) bool {
+	return e.Enters == other.Enters && e.Refusals == other.Refusals && e.Visible == other.Visible &&
+		e.Void == other.Void && e.Cut == other.Cut && e.ByBound == other.ByBound && e.Skipped == other.Skipped &&
+		slices.Equal(e.Sends, other.Sends) && sameError(e.Error, other.Error)
+}
+
+func sameError(a, b *machine.Error) bool {
+	return a == b || a != nil && b != nil && a.Reason == b.Reason
 }
 
 // A sample is an early call, kept to be made again after all the others.

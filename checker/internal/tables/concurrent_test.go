@@ -8,7 +8,7 @@ import (
 func TestWorkersThatFillAMemoAndACatalogueAtOnceAgree(t *testing.T) {
 	const keys = 5000
 	var m memo
-	var c catalogue[uint64, uint64]
+	var c catalogue[uint64]
 	var group sync.WaitGroup
 	m.start()
 	for worker := range uint64(8) {
@@ -17,7 +17,9 @@ func TestWorkersThatFillAMemoAndACatalogueAtOnceAgree(t *testing.T) {
 				key := (i+worker/2*1000)%keys + 1
 				number, known := m.get(key)
 				if !known {
-					number = uint64(c.add(key, func(item *uint64) { *item = key }))
+					// Each hash is that of two keys.
+					isKey := func(item *uint64) bool { return *item == key }
+					number = uint64(c.add(hash(0).and(key/2), isKey, func(item *uint64) { *item = key }))
 					m.put(key, number)
 				}
 				if item := *c.at(uint32(number)); item != key {

@@ -1,26 +1,50 @@
 package tables
 
-import "slices"
+import "github.com/turnstile-mc/turnstile/checker/internal/column"
 
-// A choice is a message that can be delivered, and what that leaves on the link.
-type choice struct {
-	message MessageID
-	rest    ContentsID
+// A choice is a message that can be delivered, and below it the ContentsID of what that leaves on the link.
+type choice uint64
+
+// known marks Contents.only, since a choice can be 0. No MessageID has so high a bit.
+const known choice = 1 << 63
+
+func choiceOf(message MessageID, rest ContentsID) choice { return choice(message)<<32 | choice(rest) }
+
+func (c choice) message() MessageID { return MessageID(c &^ known >> 32) }
+func (c choice) rest() uint32       { return uint32(c) }
+
+// offers reports whether a delivery can take the message at some place, and differs from those before it.
+func (t *Tables) offers(c *Contents, place int) bool {
+	return place == 0 || t.reorders && c.Messages[place] != c.Messages[place-1]
 }
 
-// choices lists the distinct deliveries from some contents, in a canonical order.
-func (t *Tables) choices(c *Contents) []choice {
-	if known := c.choices.Load(); known != nil {
-		return *known
+func (t *Tables) countChoices(c *Contents) (count int) {
+	for place := range c.Messages {
+		count += column.OneIf(t.offers(c, place))
 	}
-	var choices []choice
-	for i, message := range c.Messages {
-		if i == 0 || t.reorders && message != c.Messages[i-1] {
-			choices = append(choices, choice{message, t.addContents(slices.Concat(c.Messages[:i], c.Messages[i+1:]))})
+	return count
+}
+
+// makeChoices lists the distinct deliveries from some contents, in a canonical order. A single one, which is all that a
+// FIFO link has, is kept in the Contents itself, where to read it costs no further cache miss.
+func (t *Tables) makeChoices(c *Contents) {
+	if c.only.Load() != 0 || c.choices.Load() != nil {
+		return
+	}
+	choices := make([]choice, 0, 8)
+	for place, message := range c.Messages {
+		if t.offers(c, place) {
+			var room shortLink
+			rest := append(room[:0], c.Messages[:place]...)
+			rest = append(rest, c.Messages[place+1:]...)
+			choices = append(choices, choiceOf(message, t.addContents(rest)))
 		}
 	}
-	c.choices.Store(&choices)
-	return choices
+	if len(choices) == 1 {
+		c.only.Store(uint64(choices[0] | known))
+	} else {
+		c.choices.Store(new(append([]choice(nil), choices...)))
+	}
 }
 
 // Deliveries are those that one link offers in a batch of states. Each has a message, the ContentsID of the rest, and
@@ -34,11 +58,11 @@ type Deliveries struct {
 // returns the most messages that one of the links holds.
 func (t *Tables) ListDeliveries(d *Deliveries, contents, starts []uint32) (longest int) {
 	for {
-		count, longest, known := d.fill(*t.contents.pages.Load(), contents, starts)
+		count, longest, complete := d.fill(*t.contents.pages.Load(), contents, starts)
 		switch {
-		case !known:
+		case !complete:
 			for _, id := range contents {
-				t.choices(t.Contents(ContentsID(id)))
+				t.makeChoices(t.Contents(ContentsID(id)))
 			}
 		case count > cap(d.Starts):
 			*d = Deliveries{make([]MessageID, 2*count), make([]uint32, 2*count), make([]uint32, 2*count)}
@@ -51,19 +75,26 @@ func (t *Tables) ListDeliveries(d *Deliveries, contents, starts []uint32) (longe
 
 // fill counts the deliveries, and writes down those that there is room for. It gives up at contents whose choices are
 // not yet known, because any call in its loop would slow it down.
-func (d *Deliveries) fill(pages []*[pageSize]Contents, contents, starts []uint32) (count, longest int, known bool) {
+func (d *Deliveries) fill(pages []*[pageSize]Contents, contents, starts []uint32) (count, longest int, complete bool) {
 	room := cap(d.Starts)
 	messages, rests, from := d.Messages[:room], d.Rests[:room], d.Starts[:room]
 	for i, id := range contents {
 		c := &pages[id/pageSize][id%pageSize]
-		choices := c.choices.Load()
-		if choices == nil {
-			return 0, 0, false
-		}
 		longest = max(longest, len(c.Messages))
-		for _, choice := range *choices {
+		only := [1]choice{choice(c.only.Load())}
+		choices := only[:]
+		if only[0] == 0 {
+			several := c.choices.Load()
+			if several == nil {
+				return 0, 0, false
+			}
+			choices = *several
+		}
+		for _, choice := range choices {
 			if uint(count) < uint(room) {
-				messages[count], rests[count], from[count] = choice.message, uint32(choice.rest), starts[i]
+				messages[count] = choice.message()
+				rests[count] = choice.rest()
+				from[count] = starts[i]
 			}
 			count++
 		}

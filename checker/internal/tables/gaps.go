@@ -73,7 +73,8 @@ func (t *Tables) Replacer(r Retiming) func(int64) int64 {
 func (t *Tables) timesKey(id uint32, times Times) uint64 {
 	number, known := t.timeNumbers.get(uint64(times))
 	if !known {
-		number = uint64(t.timeSets.add(times, func(*struct{}) {})) + 1
+		isSame := func(other *Times) bool { return *other == times }
+		number = uint64(t.timeSets.add(hash(0).and(uint64(times)), isSame, func(slot *Times) { *slot = times })) + 1
 		t.timeNumbers.put(uint64(times), number)
 	}
 	return number<<32 | uint64(id)

@@ -18,8 +18,9 @@ const checkEvery = 128 << 10
 type halt struct {
 	ctx       context.Context
 	budget    memory.Budget
-	unchecked atomic.Int64 // the bytes stored since the last look at the memory
 	full      atomic.Bool
+	_         [cacheLine]byte
+	unchecked atomic.Int64 // the bytes stored since the last look at the memory
 }
 
 // Limit sets the limits on filling the tables, for the next search. No search may be running.
@@ -32,6 +33,9 @@ func (t *Tables) Halted() error {
 	if t.halt.full.Load() {
 		return memory.ErrFull
 	}
+	if t.halt.ctx.Err() == nil {
+		return nil // Cause takes a lock.
+	}
 	return context.Cause(t.halt.ctx)
 }
 
@@ -43,10 +47,15 @@ func (t *Tables) Hung() bool { return t.hung.Load() }
 func (t *Tables) charge(v value.Value) {
 	// A handler is called several times for one answer, and each call makes a few copies of its values.
 	const copies = 32
-	if h := t.halt; h.unchecked.Add(int64(len(v))) > checkEvery {
-		if h.unchecked.Store(0); h.budget.Reserve(copies*int64(len(v))) != nil {
-			h.full.Store(true)
-		}
+	h := t.halt
+	unchecked := h.unchecked.Add(int64(len(v)))
+	if unchecked <= checkEvery {
+		return
+	}
+	h.unchecked.Store(0)
+	err := h.budget.Reserve(copies * int64(len(v)))
+	if err != nil {
+		h.full.Store(true)
 	}
 }
 
@@ -61,14 +70,17 @@ func (t *Tables) Visit(search uint32, node int, id LocalID, inbox []ContentsID) 
 		return atomic.LoadUint32(mark) != search && atomic.SwapUint32(mark, search) != search
 	}
 	const perCall, mapFactor = 20, 40 // Data that holds a map is slow to copy, and its calls are repeated many times.
-	if local := t.Local(node, id); first(&local.visitedBy) {
-		if work = perCall + int64(len(local.Vars)); local.Vars.HoldsMap() {
+	local := t.Local(node, id)
+	if first(&local.visitedBy) {
+		work = perCall + int64(len(local.Vars))
+		if local.Vars.HoldsMap() {
 			work *= mapFactor
 		}
 	}
 	for _, link := range inbox {
-		if contents := t.Contents(link); first(&contents.visitedBy) {
-			work += int64(len(contents.Messages) * len(t.choices(contents)))
+		contents := t.Contents(link)
+		if first(&contents.visitedBy) {
+			work += int64(len(contents.Messages) * t.countChoices(contents))
 		}
 	}
 	return work

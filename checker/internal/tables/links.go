@@ -2,7 +2,6 @@ package tables
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 	"sync/atomic"
 
@@ -31,7 +30,8 @@ func (t *Tables) Age(id MessageID) int { return t.messages.at(uint32(id >> 1)).a
 func (t *Tables) MessageID(v value.Value) MessageID { return t.addMessage(message{Value: v}) }
 
 func (t *Tables) addMessage(m message) MessageID {
-	return MessageID(t.messages.add(m, func(slot *message) {
+	isSame := func(other *message) bool { return *other == m }
+	return MessageID(t.messages.add(hashText(m.Value).and(uint64(m.age)), isSame, func(slot *message) {
 		*slot = m
 		t.charge(m.Value)
 	}) << 1)
@@ -49,10 +49,12 @@ const Empty ContentsID = 0
 
 // Contents is what a ContentsID stands for.
 type Contents struct {
-	choices atomic.Pointer[[]choice] // made on demand, since a multiset has many subsets
-	Span
+	// The deliveries are made on demand, since a multiset has many subsets. See deliveries.go.
+	only     atomic.Uint64
 	Messages []MessageID // oldest first, or on a network that reorders, in order of value
-	Overdue  bool        // some message has reached the greatest age
+	choices  atomic.Pointer[[]choice]
+	Span
+	Overdue bool // some message has reached the greatest age
 
 	profile   atomic.Pointer[Profile] // made on demand
 	visitedBy uint32                  // see Visit
@@ -64,6 +66,7 @@ func (t *Tables) Contents(id ContentsID) *Contents { return t.contents.at(uint32
 // ContentsLimit returns a number above each ContentsID so far.
 func (t *Tables) ContentsLimit() ContentsID { return ContentsID(t.contents.size.Load()) }
 
+// addContents may sort the messages, and keeps a copy of them.
 func (t *Tables) addContents(messages []MessageID) ContentsID {
 	t.fills.Add(1)
 	if t.reorders {
@@ -71,15 +74,23 @@ func (t *Tables) addContents(messages []MessageID) ContentsID {
 			return cmp.Or(cmp.Compare(t.Message(a), t.Message(b)), cmp.Compare(t.Age(b), t.Age(a)), cmp.Compare(a&Marked, b&Marked))
 		})
 	}
-	var key []byte
-	span, overdue := t.spanOf(""), false
+	var h hash
 	for _, id := range messages {
-		key = binary.AppendUvarint(key, uint64(id))
-		overdue = overdue || t.maxDelay > 0 && t.Age(id) == t.maxDelay
-		span = span.Join(t.spanOf(t.Message(id)))
+		h = h.and(uint64(id))
 	}
-	return ContentsID(t.contents.add(string(key), func(slot *Contents) { slot.Span, slot.Messages, slot.Overdue = span, messages, overdue }))
+	isSame := func(other *Contents) bool { return slices.Equal(other.Messages, messages) }
+	return ContentsID(t.contents.add(h, isSame, func(slot *Contents) {
+		slot.Messages = append([]MessageID(nil), messages...)
+		slot.Span = t.spanOf("")
+		for _, id := range messages {
+			slot.Overdue = slot.Overdue || t.maxDelay > 0 && t.Age(id) == t.maxDelay
+			slot.Span = slot.Join(t.spanOf(t.Message(id)))
+		}
+	}))
 }
+
+// shortLink is room for the messages of most links, which a function can have on its stack.
+type shortLink [16]MessageID
 
 // Push returns the contents with one more message.
 func (t *Tables) Push(id ContentsID, message MessageID) ContentsID {
@@ -87,7 +98,9 @@ func (t *Tables) Push(id ContentsID, message MessageID) ContentsID {
 	if known, ok := t.pushes.get(key); ok {
 		return ContentsID(known)
 	}
-	longer := t.addContents(append(slices.Clip(t.Contents(id).Messages), message))
+	var room shortLink
+	messages := append(room[:0], t.Contents(id).Messages...)
+	longer := t.addContents(append(messages, message))
 	t.pushes.put(key, uint64(longer))
 	return longer
 }
@@ -107,7 +120,8 @@ func (t *Tables) rewrite(known *memo, key uint64, id ContentsID, change func(*me
 	if changed, ok := known.get(key); ok {
 		return ContentsID(changed)
 	}
-	var messages []MessageID
+	var room shortLink
+	messages := room[:0]
 	for _, old := range t.Contents(id).Messages {
 		m := *t.messages.at(uint32(old >> 1))
 		change(&m)

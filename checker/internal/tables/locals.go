@@ -2,9 +2,9 @@ package tables
 
 import (
 	"slices"
-	"strconv"
 	"sync/atomic"
 
+	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
@@ -38,6 +38,7 @@ type Local struct {
 	Shared        bool
 	Paused        bool
 
+	inside    bool
 	visitedBy uint32                  // see Visit
 	profile   atomic.Pointer[Profile] // made on demand
 }
@@ -61,19 +62,25 @@ type nodeState struct {
 	paused bool
 }
 
-// A nodeKey is a nodeState in a form that can be compared.
-type nodeKey struct {
-	machine.Local
-	timers string
-	paused bool
+func (n *nodeState) hash() hash {
+	h := hashText(n.Vars).and(uint64(n.Waiting)).and(uint64(column.OneIf(n.Inside)))
+	for _, timer := range n.timers {
+		h = h.and(uint64(hashText(timer.Name))).and(uint64(timer.Ticks))
+	}
+	return h
 }
 
-func (n nodeState) key() nodeKey {
-	var timers []byte
-	for _, timer := range n.timers {
-		timers = strconv.AppendInt(strconv.AppendQuote(timers, timer.Name), int64(timer.Ticks), 10)
+// is reports whether a Local, of the same node, stands for the state.
+func (n *nodeState) is(local *Local) bool {
+	return local.Vars == n.Vars && local.Waiting == n.Waiting && local.inside == n.Inside && local.Shared == n.Shared &&
+		local.Paused == n.paused && slices.Equal(local.timers(), n.timers)
+}
+
+func (l *Local) timers() []machine.Timer {
+	if l.Extra == nil {
+		return nil
 	}
-	return nodeKey{n.Local, string(timers), n.paused}
+	return l.Extra.timers
 }
 
 // Local looks up a LocalID.
@@ -87,11 +94,7 @@ func (t *Tables) Plain(node int, id LocalID) machine.Local {
 
 func (t *Tables) stateOf(node int, id LocalID) nodeState {
 	local := t.Local(node, id)
-	n := nodeState{Local: t.Plain(node, id), paused: local.Paused}
-	if local.Extra != nil {
-		n.timers = local.Extra.timers
-	}
-	return n
+	return nodeState{Local: t.Plain(node, id), timers: local.timers(), paused: local.Paused}
 }
 
 // LocalLimit returns a number above each of a node's LocalIDs so far.
@@ -103,13 +106,14 @@ func (t *Tables) LocalLimit(node int) LocalID {
 func (t *Tables) Name(number uint32) string { return *t.names.at(number) }
 
 func (t *Tables) nameID(name string) uint32 {
-	return t.names.add(name, func(slot *string) { *slot = name })
+	isSame := func(other *string) bool { return *other == name }
+	return t.names.add(hashText(name), isSame, func(slot *string) { *slot = name })
 }
 
 // localID numbers a node's state. For a new one, it asks the author's functions what follows from it.
 func (t *Tables) localID(n nodeState) LocalID {
-	key := n.key()
-	if serial, ok := t.nodes[n.Node].locals.find(key); ok {
+	serial, found := t.nodes[n.Node].locals.find(n.hash(), n.is)
+	if found {
 		return t.withFlags(n.Local, serial)
 	}
 	traits, failure := t.askTraits(n.Local)
@@ -133,22 +137,33 @@ func (t *Tables) askTraits(local machine.Local) (machine.Traits, *machine.Error)
 
 func (t *Tables) addLocal(n nodeState, traits machine.Traits, failure *machine.Error) LocalID {
 	t.charge(n.Vars)
-	var extra *Extra
-	if len(traits.Actions) > 0 || len(n.timers) > 0 || traits.Beyond != "" || failure != nil {
-		extra = &Extra{timers: n.timers, traits: traits, failure: failure}
-		for _, name := range traits.Actions {
-			extra.Actions, extra.Optional = append(extra.Actions, t.nameID(name)), append(extra.Optional, slices.Contains(traits.Optional, name))
+	serial := t.nodes[n.Node].locals.add(n.hash(), n.is, func(slot *Local) {
+		*slot = Local{
+			Span: t.spanOf(n.Vars), Vars: n.Vars, Ticket: traits.Ticket, Token: traits.Token,
+			Waiting: n.Waiting, Shared: n.Shared, Paused: n.paused, inside: n.Inside,
+			Extra: t.extraOf(n.timers, traits, failure),
 		}
-		for _, timer := range n.timers {
-			if extra.Running = extra.Running || timer.Ticks > 0; timer.Ticks == 0 {
-				extra.Due = append(extra.Due, t.nameID(timer.Name))
-			}
+	})
+	return t.withFlags(n.Local, serial)
+}
+
+func (t *Tables) extraOf(timers []machine.Timer, traits machine.Traits, failure *machine.Error) *Extra {
+	if len(traits.Actions) == 0 && len(timers) == 0 && traits.Beyond == "" && failure == nil {
+		return nil
+	}
+	extra := &Extra{timers: timers, traits: traits, failure: failure}
+	for _, name := range traits.Actions {
+		extra.Actions = append(extra.Actions, t.nameID(name))
+		extra.Optional = append(extra.Optional, slices.Contains(traits.Optional, name))
+	}
+	for _, timer := range timers {
+		if timer.Ticks > 0 {
+			extra.Running = true
+		} else {
+			extra.Due = append(extra.Due, t.nameID(timer.Name))
 		}
 	}
-	return t.withFlags(n.Local, t.nodes[n.Node].locals.add(n.key(), func(slot *Local) {
-		slot.Span, slot.Vars, slot.Ticket, slot.Token = t.spanOf(n.Vars), n.Vars, traits.Ticket, traits.Token
-		slot.Waiting, slot.Shared, slot.Paused, slot.Extra = n.Waiting, n.Shared, n.paused, extra
-	}))
+	return extra
 }
 
 func (t *Tables) withFlags(local machine.Local, serial uint32) LocalID {
@@ -189,7 +204,9 @@ func (t *Tables) RewindLocal(node int, id LocalID, by uint32) LocalID {
 func (t *Tables) retimeLocal(node int, id LocalID, key uint64, replace func(int64) int64) LocalID {
 	t.fills.Add(1)
 	n, traits := t.stateOf(node, id), t.traitsOf(node, id)
-	n.Vars, traits.Ticket, traits.Token = n.Vars.Retime(replace), traits.Ticket.Retime(replace), traits.Token.Retime(replace)
+	n.Vars = n.Vars.Retime(replace)
+	traits.Ticket = traits.Ticket.Retime(replace)
+	traits.Token = traits.Token.Retime(replace)
 	changed := t.addLocal(n, traits, nil)
 	t.nodes[node].shifts.put(key, uint64(changed))
 	return changed

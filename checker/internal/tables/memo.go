@@ -1,19 +1,20 @@
 package tables
 
 import (
-	"math/bits"
 	"sync"
 	"sync/atomic"
+
+	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
 
 // A memo maps keys other than 0 and reserved to values. Reading takes no lock, and writers wait only while it grows.
 // It needs a call of start.
 type memo struct {
 	table   atomic.Pointer[memoTable]
-	_       [64]byte // keeps the lock off the cache line that every reader needs
+	_       [cacheLine]byte // keeps the lock off the cache line that every reader needs
 	growing sync.RWMutex
 	used    atomic.Int64
-	_       [64]byte
+	_       [cacheLine]byte
 }
 
 type memoTable struct {
@@ -27,21 +28,26 @@ const smallTable = 1 << 12
 // reserved is the key of a slot whose value is being written.
 const reserved = ^uint64(0)
 
-type memoSlot struct{ key, value atomic.Uint64 }
+// A memoSlot is read and written atomically, once its table is published.
+type memoSlot struct {
+	_          [0]atomic.Uint64 // aligns the words
+	key, value uint64
+}
 
 func newMemoTable(size int) *memoTable {
-	return &memoTable{make([]memoSlot, size), uint8(bits.LeadingZeros64(uint64(size - 1)))}
+	return &memoTable{memory.Scattered[memoSlot](size), shiftFor(size)}
 }
 
 func (m *memo) start() { m.table.Store(newMemoTable(8)) }
 
-func (t *memoTable) home(key uint64) int { return int(key * 0x9e3779b97f4a7c15 >> (t.shift & 63)) }
+func (t *memoTable) home(key uint64) int { return int(key * golden >> (t.shift & 63)) }
 
 // slotOf returns the key's slot, or else the free one where it belongs.
 func (t *memoTable) slotOf(key uint64) (slot *memoSlot, found uint64) {
 	for position := t.home(key); ; position++ {
 		slot = &t.slots[position&(len(t.slots)-1)]
-		if found = slot.key.Load(); found == key || found == 0 {
+		found = atomic.LoadUint64(&slot.key)
+		if found == key || found == 0 {
 			return slot, found
 		}
 	}
@@ -49,7 +55,7 @@ func (t *memoTable) slotOf(key uint64) (slot *memoSlot, found uint64) {
 
 func (m *memo) get(key uint64) (uint64, bool) {
 	slot, found := m.table.Load().slotOf(key)
-	return slot.value.Load(), found != 0
+	return atomic.LoadUint64(&slot.value), found != 0
 }
 
 // put may keep a key twice, if two workers put it at once. Both then give the same value.
@@ -73,8 +79,10 @@ func (m *memo) grow(used int) {
 	for t := m.table.Load(); t.crowdedBy(used); t = m.table.Load() {
 		larger := newMemoTable(2 * len(t.slots))
 		for i := range t.slots {
-			if key := t.slots[i].key.Load(); key != 0 {
-				larger.put(key, t.slots[i].value.Load())
+			old := &t.slots[i]
+			if old.key != 0 {
+				slot, _ := larger.slotOf(old.key)
+				slot.key, slot.value = old.key, old.value
 			}
 		}
 		m.table.Store(larger)
@@ -83,9 +91,11 @@ func (m *memo) grow(used int) {
 
 func (t *memoTable) put(key, value uint64) {
 	for {
-		if slot, found := t.slotOf(key); found == key || slot.key.CompareAndSwap(0, reserved) {
-			slot.value.Store(value) // before the key, which publishes it
-			slot.key.Store(key)
+		slot, found := t.slotOf(key)
+		isOurs := found == key || atomic.CompareAndSwapUint64(&slot.key, 0, reserved)
+		if isOurs {
+			atomic.StoreUint64(&slot.value, value) // before the key, which publishes it
+			atomic.StoreUint64(&slot.key, key)
 			return
 		}
 	}

@@ -67,11 +67,11 @@ type Profile struct {
 }
 
 // profileOf takes a function that hashes the data after a renaming.
-func (t *Tables) profileOf(hash func(to func(node int) int) uint64) *Profile {
+func (t *Tables) profileOf(hashAfter func(to func(node int) int) uint64) *Profile {
 	const singledOut = 255
 	profile := new(Profile)
 	for node := range t.nodes {
-		profile.Toward[node] = hash(func(id int) int {
+		profile.Toward[node] = hashAfter(func(id int) int {
 			if profile.mentioned |= 0xf << (4 * id); id == node {
 				return singledOut
 			}

@@ -36,20 +36,22 @@ type Tables struct {
 	reorders bool
 
 	nodes       []nodeTables
-	messages    catalogue[message, message]
-	contents    catalogue[string, Contents]
-	effects     catalogue[string, Effect]
-	names       catalogue[string, string] // of actions and timers
+	messages    catalogue[message]
+	contents    catalogue[Contents]
+	effects     catalogue[Effect]
+	names       catalogue[string] // of actions and timers
 	pushes      memo
 	shifts      memo // of contents
 	agings      memo
 	renamings   memo
-	timeSets    catalogue[Times, struct{}]
+	timeSets    catalogue[Times]
 	timeNumbers memo // a quick way into timeSets
 
-	halt               *halt
-	hung               atomic.Bool
-	searches           atomic.Uint32
+	halt     *halt
+	hung     atomic.Bool
+	searches atomic.Uint32
+
+	_                  [cacheLine]byte // keeps what changes with each miss off the line that every reader needs
 	fills              atomic.Int64
 	calls, inspections atomic.Int64 // of handlers, and of the functions behind machine.Traits
 	lock               sync.Mutex
@@ -59,7 +61,7 @@ type Tables struct {
 }
 
 type nodeTables struct {
-	locals    catalogue[nodeKey, Local]
+	locals    catalogue[Local]
 	answers   memo
 	shifts    memo
 	renamings memo
@@ -82,8 +84,8 @@ func New(system *machine.System, s scope.Scope, options Options) *Tables {
 		}
 		t.addLocal(nodeState{Local: machine.Local{Node: node}}, machine.Traits{}, nil) // Crashed
 	}
-	t.addContents(nil)    // Empty
-	t.addEffect(Effect{}) // Silent
+	t.addContents(nil)                                     // Empty
+	t.effects.add(0, new(Effect).equals, func(*Effect) {}) // Silent
 	return t
 }
 

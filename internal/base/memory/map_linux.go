@@ -13,10 +13,12 @@ func remap(old []byte, bytes int) ([]byte, error) {
 	}
 	mapping, err := unix.Mmap(-1, 0, bytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err == nil {
-		// Random probes miss the TLB without huge pages. A kernel that has none is only slower.
-		_ = unix.Madvise(mapping, unix.MADV_HUGEPAGE)
+		adviseHugePages(mapping)
 	}
 	return mapping, err
 }
+
+// Random probes miss the TLB without huge pages. A kernel that has none is only slower.
+func adviseHugePages(pages []byte) { _ = unix.Madvise(pages, unix.MADV_HUGEPAGE) }
 
 func unmap(mapping []byte) { _ = unix.Munmap(mapping) } // it fails only for a slice that remap did not give

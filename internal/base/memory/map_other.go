@@ -11,3 +11,5 @@ const canMap = false
 func remap([]byte, int) ([]byte, error) { return nil, errors.ErrUnsupported }
 
 func unmap([]byte) {}
+
+func adviseHugePages([]byte) {}
