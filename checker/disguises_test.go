@@ -2,6 +2,7 @@ package checker_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"testing"
@@ -55,4 +56,18 @@ func TestNoDisguiseGetsAPass(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { mustFind(t, c.gadgetRules, c.scope, c.property) })
 	}
+}
+
+// Each guard is broken on purpose too.
+func init() {
+	const guard = "../internal/core/machine/guard.go"
+	disguise := suite{folder: ".", pattern: "^TestNoDisguise"}
+	maps.Copy(mutants, map[string]mutant{
+		"a time may be read":           {disguise, "../internal/core/value/trace.go", "s > traced", alwaysFalse},
+		"no gap is made wide":          {disguise, guard, "p.spreadWide(follows)", alwaysTrue},
+		"orders are not merged":        {disguise, guard, "p.eachMerge(i.merges, follows)", alwaysTrue},
+		"too many merges are let pass": {disguise, "../internal/core/machine/spacing.go", "most >= 0 && try()", "(most < 0 && BROKEN || $0)"},
+		"widths are not swept":         {disguise, guard, "p.eachWidth(follows)", alwaysTrue},
+		"shifts are not swept":         {disguise, guard, "shift <= sweepLimit", alwaysFalse},
+	})
 }

@@ -41,7 +41,6 @@ var (
 	partition = suite{folder: ".", pattern: "^TestConditionsOfAPartition"}
 	waysIn    = suite{folder: ".", pattern: "^TestConditionsOfAvailability"}
 	handover  = suite{folder: ".", pattern: "^TestConditionsOfHandover"}
-	disguise  = suite{folder: ".", pattern: "^TestNoDisguise"}
 )
 
 const (
@@ -53,7 +52,6 @@ const (
 	answers  = "internal/tables/answers.go"
 	drafter  = "internal/successor/draft.go"
 	prover   = "internal/analysis/availability.go"
-	guard    = "../internal/core/machine/guard.go"
 	growth   = "../internal/run/executor/growth.go"
 	isSilent = "m.kind == deliver && m.Effect == tables.Silent"
 
@@ -117,13 +115,6 @@ var mutants = map[string]mutant{
 	"an action may swap two orders":      {gaps, answers, "swapsLanes(n, occasion, answer)", alwaysFalse},
 	"tokens of two orders are compared":  {gaps, "internal/successor/history.go", "!tables.SameOrder(local.Token, watched)", alwaysFalse},
 	"a state to reach needs no real run": {gaps, "method.go", "p.Kind != property.Reachable", alwaysTrue},
-	"a time may be read":                 {disguise, "../internal/core/value/trace.go", "s > traced", alwaysFalse},
-
-	"no gap is made wide":          {disguise, guard, "p.spreadWide(follows)", alwaysTrue},
-	"orders are not merged":        {disguise, guard, "p.eachMerge(i.merges, follows)", alwaysTrue},
-	"too many merges are let pass": {disguise, "../internal/core/machine/spacing.go", "most >= 0 && try()", "(most < 0 && BROKEN || $0)"},
-	"widths are not swept":         {disguise, guard, "p.eachWidth(follows)", alwaysTrue},
-	"shifts are not swept":         {disguise, guard, "shift <= sweepLimit", alwaysFalse},
 
 	"a loop may narrow a gap":                     {loops, growth, "gain < 0", alwaysFalse},
 	"a loop may tick to the end of a growing gap": {loops, growth, "slices.Contains(ticked, upperEnd-1)", alwaysFalse},
