@@ -83,5 +83,6 @@ func (n *Node) await(ctx context.Context, m *message, e *exchange) error {
 		}
 	})
 	e.end(cmp.Or(ctx.Err(), errBroken))
+	w.notify()
 	return e.err
 }

@@ -42,7 +42,7 @@ func (w *World) lookUp(address string) *Node {
 }
 
 // Listen returns a listener for the connections that are dialled to this node. It stays open through a restart, and is
-// closed at the end of the run.
+// closed at the end of the run. Messages arrive one at a time, so handlers need no mutex unless they sleep or block.
 func (n *Node) Listen() net.Listener {
 	open, cancel := context.WithCancel(n.world.open)
 	return listener{n, open.Done(), cancel}

@@ -90,6 +90,17 @@ func TestConnectionsUnderEachFault(t *testing.T) {
 	}
 }
 
+func TestAMessageThatNobodyAwaitsIsTold(t *testing.T) {
+	t.Setenv(scheduleVariable, "db>ann#1=delay+5s")
+	mention(t, outcome(t, only(), alone(func(ctx context.Context, c, db *Node) {
+		hurried, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		ping(hurried, c, db)
+		time.Sleep(time.Second)
+		panic("no pong")
+	})), "db → ann #1  pong  (never arrives: ann has hung up)")
+}
+
 func TestExcerpts(t *testing.T) {
 	for content, want := range map[string]string{
 		"*3\r\n$3\r\nset\r\n$3\r\njob\r\n$24\r\ncSFm/RHBhjxMfGk+d7r2dA==\r\n": "set job cSFm/RHB…",

@@ -182,11 +182,27 @@ func TestTokensKeepWhatALeaseDoesNot(t *testing.T) {
 	mention(t, outcome(t, judging(fencing, only()), lock.start), "fencing: none in all")
 }
 
+func TestTokensMustRiseUnlessTheTryBeganEarlier(t *testing.T) {
+	for want, early := range map[string]bool{"with the token 1, after": false, "none in all": true} {
+		mention(t, outcome(t, judging(fencing, only(lose)), func(w *World) {
+			together(Hold{Token: 2})(w)
+			w.Client("late", func(_ context.Context, c *Node) {
+				hold := Hold{Token: 1}
+				if early {
+					hold.Asked = time.Now()
+				}
+				time.Sleep(lease)
+				c.Enter(hold)()
+			})
+		}), want)
+	}
+}
+
 func TestAvailability(t *testing.T) {
 	options := judging(availability, only())
 	mention(t, outcome(t, options, toy{}.start), "availability: none in all")
 	mention(t, outcome(t, options, toy{givesUp: true}.start), "bob returned without ever entering")
-	mention(t, outcome(t, only(), toy{neverExpires: true}.start), "mutex: none in all", "Clients were still at work")
+	mention(t, outcome(t, only(), toy{neverExpires: true}.start), "mutex: none in all", "Clients were still at work", "No server has OnRestart")
 
 	leader := func(w *World) {
 		db := w.Server("db")

@@ -70,7 +70,7 @@ func Violates(t *testing.T, options Options, property string, start func(*World)
 	s := mustSearch(t, options, start)
 	failed := s.explore()
 	if failed == nil {
-		t.Fatal("the lock was to violate " + s.summary())
+		t.Fatal("the lock was expected to fail, and did not.\n" + s.summary())
 	}
 	report := s.report(failed) + s.command(failed)
 	if !slices.Contains(s.Properties, failed.failure.kind) {

@@ -89,9 +89,21 @@ func (w *World) hasten(which func(*message) bool) {
 	}
 }
 
+func (w *World) dropUnwanted() {
+	wanted := w.queue[:0]
+	for _, m := range w.queue {
+		if m.unwanted == nil || !m.unwanted() {
+			wanted = append(wanted, m)
+		} else if !m.control {
+			w.record(line{message: m, dropped: true})
+		}
+	}
+	w.queue = wanted
+}
+
 // next gives the oldest message that can arrive now. If there is none, it gives the time at which to look again.
 func (w *World) next() (*message, time.Duration) {
-	w.queue = slices.DeleteFunc(w.queue, func(m *message) bool { return m.unwanted != nil && m.unwanted() })
+	w.dropUnwanted()
 	now, soonest := w.now(), never
 	var blocked []int
 	for _, m := range w.queue {

@@ -46,7 +46,7 @@ func (s *search) report(r *run) string {
 		fmt.Fprintf(&text, "  %s is inside from %v to %v%s.\n", c.node.name, show(c.entered), show(c.left), describe(c.Hold))
 	}
 	if f.detail != "" {
-		fmt.Fprintf(&text, "\n%s\n", strings.TrimSpace(f.detail))
+		fmt.Fprintf(&text, "\n%s\n", strings.TrimSuffix(f.detail, "\n"))
 	}
 	if len(r.story) > 0 {
 		fmt.Fprintf(&text, "\n%s", r.tell(s.replays))

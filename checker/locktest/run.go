@@ -38,13 +38,14 @@ type turn struct {
 	history uint64
 }
 
-// A line of a run's story tells of an entry, an exit, a deviation, or else the arrival of a message.
+// A line of a run's story tells of an entry, an exit, a deviation, or else what became of a message.
 type line struct {
 	at        time.Duration
 	stay      *stay
 	enters    bool
 	deviation *deviation
 	message   *message
+	dropped   bool
 }
 
 func (w *World) record(l line) {
@@ -66,6 +67,8 @@ const (
 	misuse  = "misuse"
 	panics  = "panic"
 	endless = "endless"
+	// A run is marked if the test failed by other means meanwhile, which may be the doing of a run beside it.
+	marked = "marked"
 	// A stuck run has left goroutines behind, so it is never taken again.
 	stuck = "stuck"
 	// A search is empty if its runs cannot have shown anything.

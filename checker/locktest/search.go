@@ -166,8 +166,9 @@ func (s *search) first(stop time.Time, jobs iter.Seq[job]) (failed *run, finishe
 			r := j()
 			mu.Lock()
 			defer mu.Unlock()
-			if r.failure != nil && (failed == nil || at < failedAt) {
-				failed, failedAt = r, at
+			if r.failure != nil && (failed == nil || r.outranks(failed, at < failedAt)) {
+				failed = r
+				failedAt = at
 			}
 			return nil
 		})
@@ -175,6 +176,14 @@ func (s *search) first(stop time.Time, jobs iter.Seq[job]) (failed *run, finishe
 	_ = workers.Wait() // No job returns an error.
 	s.found = fmt.Sprintf("schedule %s", number(s.whole+failedAt+1))
 	return failed, finished
+}
+
+// outranks says which of two failures to report: the earlier, unless just one of them may be no fault of its run.
+func (r *run) outranks(other *run, earlier bool) bool {
+	if (r.failure.kind == marked) != (other.failure.kind == marked) {
+		return other.failure.kind == marked
+	}
+	return earlier
 }
 
 // sample takes random schedules, and shrinks a failure. Each job adds one deviation after another to the plain run, at any
@@ -219,7 +228,8 @@ func (s *search) shrink(failed *run) *run {
 	for at := 0; at < len(failed.applied) && s.mayRepeat(failed); {
 		r := s.take(slices.Delete(slices.Clone(failed.applied), at, at+1))
 		if r.failsAs(failed) {
-			failed, at = r, 0
+			failed = r
+			at = 0
 		} else {
 			at++
 		}

@@ -139,16 +139,25 @@ func TestAScheduleIsTakenAgain(t *testing.T) {
 	t.Setenv(scheduleVariable, " "+schedule+"\r\n")
 	report := outcome(t, Options{}, broken.start)
 	mention(t, report, "mutex is violated in the schedule of", "db → bob #2")
-	if strings.Contains(report, "...") {
-		t.Errorf("the story is not whole:\n%s", report)
-	}
-	mention(t, outcome(t, Options{}, toy{}.start), "no violation in 20 runs of the schedule")
+	mention(t, outcome(t, Options{}, toy{}.start), "none in 20 runs of the schedule")
 	t.Setenv(scheduleVariable, "db>cy#1=lose")
 	mention(t, outcome(t, Options{}, toy{}.start), "names a message that this run does not have")
 	for _, unfit := range []string{"restart@db", "crash@cy", "pause", "delay", "lose+1s", "delay+1s,soon"} {
 		t.Setenv(scheduleVariable, "db>ann#1="+unfit)
 		mention(t, outcome(t, Options{}, toy{}.start), "cannot take the deviation db>ann#1="+unfit)
 	}
+}
+
+func TestALongStoryIsCutUnlessItsScheduleIsNamed(t *testing.T) {
+	chatty := alone(func(ctx context.Context, c, db *Node) {
+		for range 15 {
+			ping(ctx, c, db)
+		}
+		panic("enough")
+	})
+	mention(t, outcome(t, only(), chatty), "...   22 lines left out")
+	t.Setenv(scheduleVariable, plainSchedule)
+	mention(t, outcome(t, only(), chatty), "ann → db #1  ping")
 }
 
 func TestBadSchedulesAreRefused(t *testing.T) {

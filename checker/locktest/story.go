@@ -12,9 +12,9 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/show/draw"
 )
 
-// tell gives the lines around the deviations and around the failure, or else all.
+// tell gives the lines around the deviations and around the failure, or else all if they are few or wanted.
 func (r *run) tell(whole bool) string {
-	const around, ending = 2, 8
+	const around, ending, few = 2, 8, 20
 	shown := make([]bool, len(r.story))
 	mark := func(from, to int) {
 		for i := max(from, 0); i <= min(to, len(shown)-1); i++ {
@@ -28,7 +28,7 @@ func (r *run) tell(whole bool) string {
 			mark(i-around, i+around)
 		case blamed && l.enters:
 			mark(i-around, i)
-		case blamed || whole:
+		case blamed || whole || len(r.story) <= few:
 			mark(i, i)
 		}
 	}
@@ -37,23 +37,29 @@ func (r *run) tell(whole bool) string {
 	}
 
 	var text strings.Builder
+	skipped := 0
 	for i, l := range r.story {
+		if !shown[i] {
+			skipped++
+			continue
+		}
+		if skipped > 0 {
+			fmt.Fprintf(&text, "%10s   %s left out\n", "...", words.Count(skipped, "line"))
+		}
+		skipped = 0
 		flag := " "
 		if l.deviation != nil {
 			flag = "!"
 		}
-		follows := i == 0 || shown[i-1]
-		if shown[i] || follows && i+1 < len(shown) && shown[i+1] {
-			fmt.Fprintf(&text, "%10v %s %v\n", show(l.at), flag, l)
-		} else if follows && slices.Contains(shown[i:], true) {
-			fmt.Fprintf(&text, "%10s\n", "...")
-		}
+		fmt.Fprintf(&text, "%10v %s %v\n", show(l.at), flag, l)
 	}
 	return text.String()
 }
 
 // deviates says that a line tells of a deviation, or of the arrival of its message.
 func (l line) deviates() bool { return l.message != nil && l.message.deviated }
+
+func (l line) late() bool { return l.message != nil && !l.dropped && l.at > l.message.sent }
 
 func (l line) String() string {
 	switch {
@@ -63,7 +69,9 @@ func (l line) String() string {
 		return l.stay.node.name + " leaves" + describe(Hold{Lock: l.stay.Lock})
 	case l.deviation != nil:
 		return fmt.Sprintf("%s: %v", l.deviation.words(), l.message)
-	case l.at > l.message.sent:
+	case l.dropped:
+		return fmt.Sprintf("%v  (never arrives: %s has hung up)", l.message, l.message.to.name)
+	case l.late():
 		return fmt.Sprintf("%v  (%v late)", l.message, show(l.at-l.message.sent))
 	}
 	return l.message.String()
@@ -104,7 +112,7 @@ func excerpt(content string) string {
 	return string(text)
 }
 
-// timeline draws the deviations, and the holds that are to blame, or else all.
+// timeline draws the deviations, the late messages, and the holds that are to blame, or else all.
 func (r *run) timeline() draw.Timeline {
 	f := r.failure
 	timeline := draw.Timeline{Headline: f.sentence(), Why: []string{f.kind + " is violated in this schedule:", r.applied.String()}}
@@ -116,7 +124,7 @@ func (r *run) timeline() draw.Timeline {
 			moment.Inside = l.enters
 			moment.Culprit = l.enters && f.culprits != nil && l.stay == f.culprits[len(f.culprits)-1]
 		}
-		if (drawn || l.deviates()) && len(timeline.Moments) < audit.MostLines {
+		if drawn || l.deviates() || l.late() && len(timeline.Moments) < audit.MostLines {
 			timeline.Moments = append(timeline.Moments, moment)
 		}
 	}

@@ -87,9 +87,9 @@ func (s *search) outsiders() (names []string) {
 // summary says how far a search got that found nothing.
 func (s *search) summary() string {
 	judged := slices.DeleteFunc(slices.Clone(s.Properties), func(property string) bool { return !s.judges(property) })
-	text := words.List(judged) + ": "
+	text := "violations of " + words.List(judged) + ": "
 	if s.replays {
-		return text + fmt.Sprintf("no violation in %s of the schedule of %s. Unset that to explore.", words.Count(s.enumerated, "run"), scheduleVariable)
+		return text + fmt.Sprintf("none in %s of the schedule of %s. Unset that to explore.", words.Count(s.enumerated, "run"), scheduleVariable)
 	}
 	all := "all "
 	if s.strayed > 0 {
@@ -109,6 +109,9 @@ func (s *search) summary() string {
 	tried := slices.DeleteFunc(slices.Clone(s.Faults), func(fault string) bool { return fault == restart && !s.restartable })
 	text += fmt.Sprintf(" (%s).", strings.Join(tried, ", "))
 
+	if len(tried) < len(s.Faults) {
+		text += "\nNo server has OnRestart, so none restarted."
+	}
 	if s.complete < s.Deviations {
 		text += "\nTime ran out. To get further, raise Options.Budget and go test's -timeout, or choose fewer Faults."
 	}

@@ -3,6 +3,7 @@ package locktest
 import (
 	"context"
 	"math"
+	"net"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -70,6 +71,13 @@ func TestTroubleIsNamed(t *testing.T) {
 	mention(t, outcome(t, only(restart), toy{}.start), "restarts were asked for")
 }
 
+func TestARunThatFailedIsBlamedBeforeOneBesideIt(t *testing.T) {
+	beside, own := &run{failure: &failure{kind: marked}}, &run{failure: &failure{kind: panics}}
+	if beside.outranks(own, true) || !own.outranks(beside, false) || own.outranks(own, false) {
+		t.Error("the wrong run is blamed")
+	}
+}
+
 func TestBadOptionsAreRefused(t *testing.T) {
 	for want, options := range map[string]Options{
 		"the Lease is 10ns":  {Lease: 10},
@@ -102,6 +110,12 @@ func TestWatchdogNamesWhatARunIsStuckOn(t *testing.T) {
 	mention(t, outcome(t, only(), alone(func(context.Context, *Node, *Node) { mu.Lock() })), "It waits for a mutex", "trouble_test.go:")
 	outside := t.Context().Done()
 	mention(t, outcome(t, only(), alone(func(context.Context, *Node, *Node) { <-outside })), "from outside the run", "trouble_test.go:")
+	socket, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.Close()
+	mention(t, outcome(t, only(), alone(func(context.Context, *Node, *Node) { _, _ = socket.Accept() })), "a real socket", "trouble_test.go:")
 
 	spinsLong = 10
 	var stop atomic.Bool

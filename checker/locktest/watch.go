@@ -64,7 +64,7 @@ func (s *search) take(p plan) *run {
 	case r.failure == nil && trouble != nil:
 		r.failure = trouble
 	case r.failure == nil && s.testFailed():
-		r.failure = &failure{kind: misuse, headline: "the test was marked as failed, by t.Error or the race detector, during this run or one beside it. " +
+		r.failure = &failure{kind: marked, headline: "the test was marked as failed, by t.Error or the race detector, during this run or one beside it. " +
 			"With Workers: 1, it is this one"}
 	case trouble != nil && r.failure.kind == endless:
 		r.failure = &failure{kind: endless, headline: r.failure.headline, detail: trouble.detail}
@@ -181,7 +181,7 @@ var framePattern = regexp.MustCompile(`(?m)^(\S.*?)(?:\([^()]*\)| in goroutine \
 // frames gives the first few calls of a stack that are neither the runtime's nor this package's, and the last.
 func frames(stack string) string {
 	const mostShown = 5
-	plumbing := regexp.MustCompile(`^(created by )?(runtime|internal/|sync\.|time\.|testing\.|\S*/locktest\.\(?\*?(World|Node|socket|listener|Call)\b)`)
+	plumbing := regexp.MustCompile(`^(created by )?(runtime|panic$|internal/|sync\.|time\.|testing\.|\S*/locktest\.\(?\*?(World|Node|socket|listener|Call)\b)`)
 	var lines []string
 	for _, match := range framePattern.FindAllStringSubmatch(stack, -1) {
 		if !plumbing.MatchString(match[1]) {

@@ -217,7 +217,7 @@ func abrupt(who string, panicked any) *failure {
 		return &failure{kind: panics, headline: who + " stopped without returning, as t.Fatal makes it do", detail: frames(stack) +
 			"Faults make calls fail, so a client must go on or return after an error, as it would in production."}
 	}
-	_, stack, _ = strings.Cut(stack, "\npanic(")
+	stack = stack[strings.LastIndex(stack, "\npanic(")+1:]
 	return &failure{kind: panics, headline: fmt.Sprintf("%s panicked: %v", who, panicked), detail: frames(stack) +
 		"If the panic is on an error that a fault caused, handle the error, or leave that fault out of Options.Faults."}
 }
