@@ -30,7 +30,8 @@ func TestAnAlgorithmRefusesATopologyThatLacksItsLinks(t *testing.T) {
 	}
 	for _, algorithm := range algos.All() {
 		_, err := schedules.Scope{Nodes: 4, Topology: "line"}.Resolve(algorithm)
-		if refused := err != nil && strings.Contains(err.Error(), "use the topology"); refused == anywhere[algorithm.Name()] {
+		refused := err != nil && strings.Contains(err.Error(), "use the topology")
+		if refused == anywhere[algorithm.Name()] {
 			t.Errorf("%s on a line: %v", algorithm.Name(), err)
 		}
 	}
@@ -64,7 +65,8 @@ func TestAlgorithmsUseOnlyWhatAnyAuthorCan(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, imported := range file.Imports {
-			if name := imported.Path.Value; strings.Contains(name, ".") && !strings.HasSuffix(name, `/turnstile/model"`) {
+			name := imported.Path.Value
+			if strings.Contains(name, ".") && !strings.HasSuffix(name, `/turnstile/model"`) {
 				t.Errorf("%s imports %s", path, name)
 			}
 		}

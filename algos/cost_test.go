@@ -1,6 +1,7 @@
 package algos_test
 
 import (
+	"os"
 	"slices"
 	"strconv"
 	"testing"
@@ -41,7 +42,11 @@ func TestExploreCentralCostsThreeTimesTheDistance(t *testing.T) {
 }
 
 func TestExploreOnDemandTraversalCostsAtMostTwoLapsLessTwo(t *testing.T) {
-	for _, g := range slices.Concat(connectedGraphs(12, 4), connectedGraphs(6, 5)) {
+	graphs := connectedGraphs(12, 4)
+	if os.Getenv("CI") != "" {
+		graphs = append(graphs, connectedGraphs(6, 5)...)
+	}
+	for _, g := range graphs {
 		worst := worstCost(t, "on-demand-traversal", schedules.Scope{Topology: g.String()})
 		bound := float64(2 * (g.positions() - 1))
 		if worst > bound || g.positions() == g.nodes && worst != bound {
@@ -87,7 +92,8 @@ func lap(t *testing.T, scope schedules.Scope) int {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for first := run.StateKey(); run.Len() == 0 || run.StateKey() != first && run.Len() < 100; {
+	first := run.StateKey()
+	for run.Len() == 0 || run.StateKey() != first && run.Len() < 100 {
 		steps := run.Possible()
 		at := slices.IndexFunc(steps, func(step schedules.Step) bool { return step.Kind == schedules.Deliver })
 		if err := run.Take(steps[at]); err != nil {
@@ -98,9 +104,14 @@ func lap(t *testing.T, scope schedules.Scope) int {
 }
 
 func TestExploreTreeAlgorithmsCostAtMostTwiceTheDiameter(t *testing.T) {
+	requests := 1
+	if os.Getenv("CI") != "" {
+		requests = 2
+	}
 	for _, name := range []string{"arrow", "raymond"} {
 		for topology, diameter := range map[string]float64{"line": 3, "star": 2, "0-1,1-2,1-3": 2} {
-			if worst := worstCost(t, name, schedules.Scope{Nodes: 4, Requests: 2, Topology: topology}); worst > 2*diameter {
+			worst := worstCost(t, name, schedules.Scope{Nodes: 4, Requests: requests, Topology: topology})
+			if worst > 2*diameter {
 				t.Errorf("%s costs %v on %s, whose diameter is %v", name, worst, topology, diameter)
 			}
 		}

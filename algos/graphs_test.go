@@ -59,7 +59,8 @@ func (g graph) distancesFromZero() []int {
 	for range g.nodes {
 		for _, edge := range g.edges {
 			a, b := edge[0], edge[1]
-			distance[a], distance[b] = min(distance[a], distance[b]+1), min(distance[b], distance[a]+1)
+			distance[a] = min(distance[a], distance[b]+1)
+			distance[b] = min(distance[b], distance[a]+1)
 		}
 	}
 	return distance

@@ -29,6 +29,15 @@ func builtIn(t *testing.T, name string) model.Algorithm {
 	return algorithm
 }
 
+func with(t *testing.T, algorithm model.Algorithm, settings map[string]string) model.Algorithm {
+	t.Helper()
+	algorithm, err := algorithm.With(settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return algorithm
+}
+
 // expect checks the properties that want names, and logs the story of each violation. One that does not apply can only
 // be checked by asking for all.
 func expect(t *testing.T, algorithm model.Algorithm, scope schedules.Scope, want verdicts) checker.Report {
@@ -53,7 +62,7 @@ func expect(t *testing.T, algorithm model.Algorithm, scope schedules.Scope, want
 		}
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s on %v (-want +got):\n%s", algorithm.Name(), scope, diff)
+		t.Errorf("%s %v on %v (-want +got):\n%s", algorithm.Name(), algorithm.Settings(), scope, diff)
 	}
 	return report
 }
@@ -62,7 +71,8 @@ func verdict(result checker.Result) string {
 	if result.Counterexample == nil {
 		return string(result.Verdict)
 	}
-	if trace := result.Counterexample.Trace; trace.LoopStart == 0 {
+	trace := result.Counterexample.Trace
+	if trace.LoopStart == 0 {
 		return strconv.Itoa(len(trace.Steps)) + " steps"
 	}
 	return "loop"

@@ -26,6 +26,7 @@ func TestExploreMaekawaDeadlocksOnADisplacedWaiterUnlessItIsTold(t *testing.T) {
 	}
 }
 
+// That deadlock needs three requesters at one arbiter, and here each has two.
 func TestExplorePairwiseQuorumsHideMaekawasSecondDeadlock(t *testing.T) {
 	scope := schedules.Scope{Nodes: 3}
 	expect(t, model.Define("basic-pairwise", maekawa.BasicSpec(pairwise...)), scope, verdicts{"no-deadlock": "12 steps"})
@@ -43,7 +44,8 @@ func TestExploreMaekawaAloneCostsThreeMessagesForEachOtherArbiter(t *testing.T) 
 func TestGridQuorumsIntersectOnAnyNumberOfNodes(t *testing.T) {
 	for nodes := 2; nodes <= 50; nodes++ {
 		// The nodes that a request goes to are its quorum, and Accepts judges quorums that are given to it.
-		spy, grid := maekawa.BasicSpec(), make([]model.NodeSet, nodes)
+		spy := maekawa.BasicSpec()
+		grid := make([]model.NodeSet, nodes)
 		spy.Init = func(n model.Node) (s maekawa.BasicState, out model.Effects[maekawa.Message]) {
 			_, request := spy.Request(n, s)
 			for arbiter := range request.Sends() {

@@ -1,9 +1,6 @@
 package algos_test
 
 import (
-	"maps"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/turnstile-mc/turnstile/algos/maekawa"
@@ -13,36 +10,16 @@ import (
 	"github.com/turnstile-mc/turnstile/model"
 )
 
-// The manual's table has the scopes and the length of each run, and those scopes in which a mistake is harmless.
 func TestExploreCatchesImplementersMistakes(t *testing.T) {
-	mistakes := map[string]struct {
-		define func(name string) model.Algorithm
-		breaks string
-	}{
-		"one-reply":       {oneReplyCountsForAll, "mutex"},
-		"current-clock":   {comparesCurrentClock, "mutex"},
-		"both-reply":      {repliesOnATie, "mutex"},
-		"both-defer":      {defersOnATie, "no-deadlock"},
-		"follow-up-reply": {followsUpWithAReply, "no-deadlock"},
-		"unrecorded-exit": {recordsNothingOnExit, "no-deadlock"},
-		"no-requeue":      {dropsAYieldedRequest, "no-deadlock"},
-	}
-	all := claims(t, "What catches each mistake")
-	for _, name := range slices.Sorted(maps.Keys(mistakes)) {
-		t.Run(name, func(t *testing.T) {
-			caught := false
-			for _, c := range all[name] {
-				c.verify(t, mistakes[name].define(name))
-				caught = caught || strings.HasSuffix(c.verdicts[mistakes[name].breaks], " steps")
-			}
-			if !caught {
-				t.Errorf("the manual has no scope in which it breaks %s", mistakes[name].breaks)
-			}
-		})
-	}
-	if len(all) != len(mistakes) {
-		t.Errorf("the manual has %d mistakes, and this test %d", len(all), len(mistakes))
-	}
+	verifyMistakes(t, "Mistakes in textbook algorithms", map[string]func(string) model.Algorithm{
+		"one-reply":       oneReplyCountsForAll,
+		"current-clock":   comparesCurrentClock,
+		"both-reply":      repliesOnATie,
+		"both-defer":      defersOnATie,
+		"follow-up-reply": followsUpWithAReply,
+		"unrecorded-exit": recordsNothingOnExit,
+		"no-requeue":      dropsAYieldedRequest,
+	})
 }
 
 func oneReplyCountsForAll(name string) model.Algorithm {

@@ -3,16 +3,20 @@ package algos_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/turnstile-mc/turnstile/algos"
 	"github.com/turnstile-mc/turnstile/algos/maekawa"
+	"github.com/turnstile-mc/turnstile/checker/checktest"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/value"
 	"github.com/turnstile-mc/turnstile/model"
+	"github.com/turnstile-mc/turnstile/schedules"
 )
 
 // A walk is a run on FIFO links, with no faults and no time.
@@ -42,8 +46,10 @@ func startWalk(t *testing.T, algorithm model.Algorithm, nodes int) *walk {
 
 func (w *walk) call(local machine.Local, event machine.Trigger) {
 	answer, err := w.system.Call(local, event, machine.NoRepeat)
-	if w.grounds = nil; err == nil && answer.Entries > 0 {
-		if w.grounds, err = w.system.Grounds(w, local, event); len(w.grounds) == 0 {
+	w.grounds = nil
+	if err == nil && answer.Entries > 0 {
+		w.grounds, err = w.system.Grounds(w, local, event)
+		if len(w.grounds) == 0 {
 			w.t.Errorf("node %d enters on no grounds", local.Node)
 		}
 	}
@@ -58,7 +64,8 @@ func (w *walk) call(local machine.Local, event machine.Trigger) {
 
 func (w *walk) request(node int, shared bool) {
 	local := w.locals[node]
-	local.Waiting, local.Shared = 1, shared
+	local.Waiting = 1
+	local.Shared = shared
 	w.call(local, machine.Trigger{Kind: machine.Request})
 }
 
@@ -80,14 +87,20 @@ func unmet(need machine.Need) bool { return !need.Met }
 
 // Needs restates the rule that the handlers apply, so the two could drift apart.
 func TestANodeEntersExactlyWhenItsNeedsAreMet(t *testing.T) {
+	walks := 3
+	if os.Getenv("CI") != "" {
+		walks = 20
+	}
 	for _, algorithm := range algos.All() {
 		t.Run(algorithm.Name(), func(t *testing.T) {
-			entries, random := 0, rand.New(rand.NewPCG(1, 2))
-			for range 20 {
+			entries := 0
+			random := rand.New(rand.NewPCG(1, 2))
+			for range walks {
 				nodes := algorithm.Servers() + 3
 				w := startWalk(t, algorithm, nodes)
 				for range 300 {
-					from, node := random.IntN(nodes), random.IntN(nodes)
+					from := random.IntN(nodes)
+					node := random.IntN(nodes)
 					local := w.locals[node]
 					traits, _ := w.system.Traits(local, machine.NoRepeat)
 					if local.Waiting > 0 && len(traits.Actions) == 0 && !slices.ContainsFunc(w.needs(node), unmet) {
@@ -151,5 +164,26 @@ func TestInMaekawaANodeWaitsForTheHolderAndNotTheArbiter(t *testing.T) {
 	}
 	if got := fmt.Sprint(w.needs(0)[1].WaitsFor(), w.needs(1)[0].WaitsFor(), w.needs(1)[1].WaitsFor()); got != "[1] [0] []" {
 		t.Error(got)
+	}
+}
+
+func TestAStoryGivesOnlyTheCauseThatTheStateShows(t *testing.T) {
+	for _, test := range []struct {
+		algorithm, property string
+		scope               schedules.Scope
+		says, neverSays     string
+	}{
+		{"election", "no-deadlock", schedules.Scope{Nodes: 3, Crash: 1}, "needs a ballot in its own name", "claimed"},
+		{"maekawa", "no-deadlock", schedules.Scope{Nodes: 2, Network: schedules.Reorder}, "node 1 (which ignored or never got the one INQUIRE", "only after a FAILED"},
+		{"maekawa", "no-deadlock", schedules.Scope{Nodes: 3}, "only after a FAILED", "ignored or never got"},
+		{"maekawa-basic", "no-deadlock", schedules.Scope{Nodes: 3}, "quorum {0, 2}", "INQUIRE"},
+		{"central", "no-deadlock", schedules.Scope{PerNode: askers(2, 1), Crash: 1}, "needs a grant", "queue is []"},
+	} {
+		algorithm := builtIn(t, test.algorithm)
+		run := checktest.Violates(t, algorithm, test.scope, test.property).Counterexample
+		text := strings.Join(strings.Fields(story(t, algorithm, run.Trace)), " ")
+		if !strings.Contains(text, test.says) || strings.Contains(text, test.neverSays) {
+			t.Errorf("%s on %v must say %q, and not %q: %s", test.algorithm, test.scope, test.says, test.neverSays, text)
+		}
 	}
 }

@@ -15,30 +15,30 @@ import (
 type leaseEffects = model.Effects[lease.Message]
 
 func TestExploreCatchesMistakesInLocksWithServers(t *testing.T) {
-	mistakes := map[string]func(name string) model.Algorithm{
-		"late-timer": startsItsTimerOnEntry, "any-grant": takesAnyGrant, "volatile-counter": losesItsCounter,
-		"late-deadline": countsFromTheAnswer,
-		"stale-entry":   func(name string) model.Algorithm { return model.Define(name, queueLock(false)) },
-		"removed-entry": func(name string) model.Algorithm { return model.Define(name, queueLock(true)) },
-	}
-	all := claims(t, "What catches those mistakes")
-	for name, define := range mistakes {
-		t.Run(name, func(t *testing.T) {
-			if all[name] == nil {
-				t.Error("the manual's table lacks it")
-			}
-			for _, c := range all[name] {
-				c.verify(t, define(name))
-			}
-		})
-	}
-	if len(all) != len(mistakes) {
-		t.Errorf("the manual has %d variants, and this test %d", len(all), len(mistakes))
-	}
+	verifyMistakes(t, "Mistakes in locks with servers", map[string]func(string) model.Algorithm{
+		"late-timer":       startsItsTimerOnEntry,
+		"any-grant":        takesAnyGrant,
+		"volatile-counter": losesItsCounter,
+		"late-deadline":    countsFromTheAnswer,
+		"stale-entry":      func(name string) model.Algorithm { return model.Define(name, queueLock(false)) },
+	})
+	mended := model.Define("removed-entry", queueLock(true))
+	expect(t, mended, schedules.Scope{Nodes: 3, Cancel: 1}, verdicts{"mutex": "holds", "no-deadlock": "holds"})
+}
 
-	config := checker.Config{Scope: schedules.Scope{Nodes: 3, Restart: 1}, Full: true}
-	if report, err := checker.Check(t.Context(), losesItsCounter("volatile-counter"), config); err != nil || report.Scopes[0].States != 1588 {
-		t.Errorf("volatile-counter has the searches %+v, and the error %v", report.Scopes, err)
+func TestExploreCountsTheStatesOfTwoLeases(t *testing.T) {
+	for _, test := range []struct {
+		algorithm model.Algorithm
+		scope     schedules.Scope
+		states    int64
+	}{
+		{losesItsCounter("volatile-counter"), schedules.Scope{Nodes: 3, Restart: 1}, 1682},
+		{with(t, builtIn(t, "lease"), map[string]string{"lease": "2"}), schedules.Scope{Nodes: 3}, 825},
+	} {
+		report, err := checker.Check(t.Context(), test.algorithm, checker.Config{Scope: test.scope, Full: true})
+		if err != nil || int64(report.Scopes[0].States) != test.states {
+			t.Errorf("%s has the searches %+v, and the error %v", test.algorithm.Name(), report.Scopes, err)
+		}
 	}
 }
 
@@ -115,13 +115,16 @@ func queueLock(tellsTheServer bool) model.Spec[[]model.NodeID, string] {
 		Servers: 1, Request: say("JOIN"), Exit: say("LEAVE"), Cancel: say(""),
 		Init: func(model.Node) (q queue, out effects) { return q, out },
 		Receive: func(n model.Node, q queue, from model.NodeID, m string) (_ queue, out effects) {
-			switch place := slices.Index(q, from); {
+			switch {
 			case m == "JOIN":
-				if q = append(q, from); len(q) == 1 {
+				q = append(q, from)
+				if len(q) == 1 {
 					out.Send(from, "GRANT")
 				}
 			case m == "LEAVE":
-				if q = slices.Delete(q, place, place+1); place == 0 && len(q) > 0 {
+				place := slices.Index(q, from)
+				q = slices.Delete(q, place, place+1)
+				if place == 0 && len(q) > 0 {
 					out.Send(q[0], "GRANT")
 				}
 			case n.Waiting():

@@ -94,6 +94,7 @@ func SpecWith(p model.Parameters) model.Spec[State, Message] {
 		Summary:  "a lease on a primary, whose replica gets a copy and takes over after a crash",
 		Rule:     "the server in charge has granted its attempt, and its lease has not run out since it asked",
 		Needs:    needs,
+		Describe: role,
 		Servers:  2,
 		Promises: []string{"mutex", "no-deadlock", "no-starvation"},
 		Accepts:  model.NeedsComplete,
@@ -120,6 +121,10 @@ func SpecWith(p model.Parameters) model.Spec[State, Message] {
 			return s, out
 		},
 	}
+}
+
+func role(n model.Node) string {
+	return map[model.NodeID]string{primary: "the primary", replica: "the replica"}[n.ID()]
 }
 
 // inCharge returns the server that a client asks.

@@ -17,11 +17,12 @@ type BasicState struct {
 func BasicSpec(quorumOfEachNode ...model.NodeSet) model.Spec[BasicState, Message] {
 	q := quorums(slices.Clone(quorumOfEachNode))
 	return model.Spec[BasicState, Message]{
-		Summary: "ask a quorum of arbiters, each of which grants one request and queues the rest; deadlocks",
-		Rule:    "each node of its quorum, itself included, has given it that node's one grant",
-		Needs:   q.needsBasic,
-		Accepts: q.accepts,
-		Init:    func(model.Node) (s BasicState, out model.Effects[Message]) { return s, out },
+		Summary:  "ask a quorum of arbiters, each of which grants one request and queues the rest; deadlocks",
+		Rule:     "each node of its quorum, itself included, has given it that node's one grant",
+		Needs:    q.needsBasic,
+		Describe: q.describe,
+		Accepts:  q.accepts,
+		Init:     func(model.Node) (s BasicState, out model.Effects[Message]) { return s, out },
 		Request: func(n model.Node, s BasicState) (_ BasicState, out model.Effects[Message]) {
 			out.SendAll(q.of(n), Message{Kind: Request})
 			return s, out

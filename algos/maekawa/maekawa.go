@@ -76,16 +76,17 @@ func (m Message) String() string {
 func Spec(quorumOfEachNode ...model.NodeSet) model.Spec[State, Message] {
 	q := quorums(slices.Clone(quorumOfEachNode))
 	return model.Spec[State, Message]{
-		Summary: "quorums, with FAILED, INQUIRE and YIELD to take a grant back; still deadlocks",
-		Rule:    "each node of its quorum, itself included, has given it that node's one grant",
-		Needs:   q.needs,
-		Accepts: q.accepts,
-		Init:    func(model.Node) (s State, out model.Effects[Message]) { return s, out },
-		Request: q.request,
-		Receive: receive,
-		Settle:  q.enterOrYield,
-		Exit:    q.exit,
-		Ticket:  func(_ model.Node, s State) model.Timestamp { return s.Ticket },
+		Summary:  "quorums, with FAILED, INQUIRE and YIELD to take a grant back; still deadlocks",
+		Rule:     "each node of its quorum, itself included, has given it that node's one grant",
+		Needs:    q.needs,
+		Describe: q.describe,
+		Accepts:  q.accepts,
+		Init:     func(model.Node) (s State, out model.Effects[Message]) { return s, out },
+		Request:  q.request,
+		Receive:  receive,
+		Settle:   q.enterOrYield,
+		Exit:     q.exit,
+		Ticket:   func(_ model.Node, s State) model.Timestamp { return s.Ticket },
 	}
 }
 

@@ -16,6 +16,8 @@ func (q quorums) of(n model.Node) model.NodeSet {
 	return rowAndColumn(n.ID(), model.NodeID(n.Topology().Size()))
 }
 
+func (q quorums) describe(n model.Node) string { return fmt.Sprint("quorum ", q.of(n)) }
+
 // rowAndColumn lays the nodes out, row by row, in the smallest square that has room. Only the last row can be short, so
 // of two nodes in different rows, the upper one's row always meets the lower one's column.
 func rowAndColumn(id, nodes model.NodeID) (quorum model.NodeSet) {
