@@ -31,6 +31,7 @@ func TestExploreGivesThePinnedVerdicts(t *testing.T) {
 	maps.Copy(all, claims(t, pinned, "With faults and parameters"))
 	coverEveryAlgorithm(t, all)
 	verifyBuiltIns(t, all)
+	verifyBuiltIns(t, claims(t, pinned, "Handover"))
 }
 
 func TestExploreGivesThePinnedVerdictsInLargerScopes(t *testing.T) {

@@ -174,8 +174,8 @@ func TestAStoryGivesOnlyTheCauseThatTheStateShows(t *testing.T) {
 		says, neverSays     string
 	}{
 		{"election", "no-deadlock", schedules.Scope{Nodes: 3, Crash: 1}, "needs a ballot in its own name", "claimed"},
-		{"maekawa", "no-deadlock", schedules.Scope{Nodes: 2, Network: schedules.Reorder}, "node 1 (which ignored or never got the one INQUIRE", "only after a FAILED"},
-		{"maekawa", "no-deadlock", schedules.Scope{Nodes: 3}, "only after a FAILED", "ignored or never got"},
+		{"maekawa", "no-deadlock", schedules.Scope{Nodes: 2, Network: schedules.Reorder}, "node 1 (which has no record of the INQUIRE", "only after a FAILED"},
+		{"maekawa", "no-deadlock", schedules.Scope{Nodes: 3}, "only after a FAILED", "no record"},
 		{"maekawa-basic", "no-deadlock", schedules.Scope{Nodes: 3}, "quorum {0, 2}", "INQUIRE"},
 		{"central", "no-deadlock", schedules.Scope{PerNode: askers(2, 1), Crash: 1}, "needs a grant", "queue is []"},
 	} {

@@ -12,7 +12,11 @@ import (
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
-type leaseEffects = model.Effects[lease.Message]
+type (
+	leaseSpec       = model.Spec[lease.State, lease.Message]
+	leaseEffects    = model.Effects[lease.Message]
+	electionEffects = model.Effects[leaseelection.Message]
+)
 
 func TestExploreCatchesMistakesInLocksWithServers(t *testing.T) {
 	verifyMistakes(t, "Mistakes in locks with servers", map[string]func(string) model.Algorithm{
@@ -21,6 +25,9 @@ func TestExploreCatchesMistakesInLocksWithServers(t *testing.T) {
 		"volatile-counter": losesItsCounter,
 		"late-deadline":    countsFromTheAnswer,
 		"stale-entry":      func(name string) model.Algorithm { return model.Define(name, queueLock(false)) },
+		"never-freed":      neverFrees,
+		"forgotten-record": func(name string) model.Algorithm { return model.Define(name, recordTryLock(false)) },
+		"blank-penalty":    func(name string) model.Algorithm { return model.Define(name, pollingLock(8)) },
 	})
 	mended := model.Define("removed-entry", queueLock(true))
 	expect(t, mended, schedules.Scope{Nodes: 3, Cancel: 1}, verdicts{"mutex": "holds", "no-deadlock": "holds"})
@@ -86,7 +93,7 @@ func losesItsCounter(name string) model.Algorithm {
 func countsFromTheAnswer(name string) model.Algorithm {
 	spec := leaseelection.Spec()
 	receive := spec.Receive
-	spec.Receive = func(n model.Node, s leaseelection.State, from model.NodeID, m leaseelection.Message) (leaseelection.State, model.Effects[leaseelection.Message]) {
+	spec.Receive = func(n model.Node, s leaseelection.State, from model.NodeID, m leaseelection.Message) (leaseelection.State, electionEffects) {
 		s, out := receive(n, s, from, m)
 		if out.Enters() {
 			out.SetTimer(leaseelection.DeadlineTimer, 2)

@@ -96,7 +96,7 @@ func SpecWith(p model.Parameters) model.Spec[State, Message] {
 		Needs:    needs,
 		Describe: role,
 		Servers:  2,
-		Promises: []string{"mutex", "no-deadlock", "no-starvation"},
+		Promises: []string{"mutex", "no-deadlock", "no-starvation", "availability"},
 		Accepts:  model.NeedsComplete,
 		Init:     func(model.Node) (s State, out model.Effects[Message]) { return s, out },
 		Request:  request,

@@ -153,7 +153,7 @@ func newLock(p model.Parameters, server serverKind) lock {
 func (l lock) spec(servers int) model.Spec[State, Message] {
 	return model.Spec[State, Message]{
 		Servers:  servers,
-		Promises: []string{"mutex", "no-deadlock", "no-starvation"},
+		Promises: []string{"mutex", "no-deadlock", "no-starvation", "availability"},
 		Rule:     "most of the servers have granted its attempt, and its lease has not run out since it asked",
 		Needs:    needs,
 		Accepts:  model.NeedsComplete,

@@ -92,7 +92,7 @@ func SpecWith(p model.Parameters) model.Spec[State, Message] {
 		Rule:     "it has written its own name over a record that was free, or that it saw unchanged for a whole lease",
 		Needs:    needs,
 		Servers:  1,
-		Promises: []string{"mutex", "no-deadlock"},
+		Promises: []string{"mutex", "no-deadlock", "availability"},
 		Accepts:  model.NeedsComplete,
 		Init:     func(model.Node) (s State, out model.Effects[Message]) { return s, out },
 		Request:  request,

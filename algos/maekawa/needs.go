@@ -31,8 +31,8 @@ func fateOfInquiry(v model.View[State, Message], arbiter, holder model.NodeID) s
 	}
 	onItsWay := slices.ContainsFunc(v.Link(arbiter, holder), func(m Message) bool { return m.Kind == Inquire })
 	if v.Vars(arbiter).Inquired && !onItsWay {
-		// The state does not show whether the INQUIRE came before the GRANT or was lost.
-		return " (which ignored or never got the one INQUIRE that asks for it back)"
+		// The state does not show whether the INQUIRE was ignored or lost. The story tells that from the run.
+		return " (which has no record of the INQUIRE that asked for it back, and is not asked twice)"
 	}
 	return ""
 }

@@ -100,7 +100,7 @@ func SpecWith(p model.Parameters) model.Spec[State, Message] {
 		Rule:     "the server has said that its entry is the first, and its heartbeats are being answered",
 		Needs:    needs,
 		Servers:  1,
-		Promises: []string{"mutex", "no-deadlock", "no-starvation", "fifo-fairness", "fencing"},
+		Promises: []string{"mutex", "no-deadlock", "no-starvation", "fifo-fairness", "fencing", "availability"},
 		Accepts:  model.NeedsComplete,
 		Init:     func(model.Node) (s State, out model.Effects[Message]) { return s, out },
 		Request:  c.request,
