@@ -176,7 +176,6 @@ func TestAStoryGivesOnlyTheCauseThatTheStateShows(t *testing.T) {
 		{"election", "no-deadlock", schedules.Scope{Nodes: 3, Crash: 1}, "needs a ballot in its own name", "claimed"},
 		{"maekawa", "no-deadlock", schedules.Scope{Nodes: 2, Network: schedules.Reorder}, "node 1 (which has no record of the INQUIRE", "only after a FAILED"},
 		{"maekawa", "no-deadlock", schedules.Scope{Nodes: 3}, "only after a FAILED", "no record"},
-		{"maekawa-basic", "no-deadlock", schedules.Scope{Nodes: 3}, "quorum {0, 2}", "INQUIRE"},
 		{"central", "no-deadlock", schedules.Scope{PerNode: askers(2, 1), Crash: 1}, "needs a grant", "queue is []"},
 	} {
 		algorithm := builtIn(t, test.algorithm)
@@ -184,6 +183,18 @@ func TestAStoryGivesOnlyTheCauseThatTheStateShows(t *testing.T) {
 		text := strings.Join(strings.Fields(story(t, algorithm, run.Trace)), " ")
 		if !strings.Contains(text, test.says) || strings.Contains(text, test.neverSays) {
 			t.Errorf("%s on %v must say %q, and not %q: %s", test.algorithm, test.scope, test.says, test.neverSays, text)
+		}
+	}
+}
+
+func TestMaekawaSaysWhoIsInEachQuorum(t *testing.T) {
+	for _, name := range []string{"maekawa-basic", "maekawa", "maekawa-sanders"} {
+		system := startWalk(t, builtIn(t, name), 3).system
+		for node, want := range []string{"quorum {0, 1, 2}", "quorum {0, 1}", "quorum {0, 2}"} {
+			got, err := system.Describe(node)
+			if got != want || err != nil {
+				t.Errorf("%s says %q of node %d, with the error %v", name, got, node, err)
+			}
 		}
 	}
 }

@@ -74,7 +74,7 @@ func recordTryLock(remembers bool) model.Spec[leaseelection.State, leaseelection
 }
 
 func TestExploreALoserThatTriesAgainSoonHandsOverSoon(t *testing.T) {
-	scope := schedules.Scope{Nodes: 3, MaxDelay: 1, MaxIdle: 5}
+	scope := schedules.Scope{Nodes: 3, MaxDelay: 1, MaxIdle: 7}
 	checktest.Holds(t, model.Define("no-penalty", pollingLock(1)), scope, "mutex", "handover")
 }
 
