@@ -38,33 +38,42 @@ func (c claim) verify(t *testing.T, algorithm model.Algorithm) {
 	}
 }
 
-// claims reads a table, by the name in its first column.
-func claims(t *testing.T, path, heading string) map[string][]claim {
+// claims reads the tables under the headings, by the name in their first column.
+func claims(t *testing.T, path string, headings ...string) map[string][]claim {
 	t.Helper()
-	header, rows := table(t, path, heading)
 	all := map[string][]claim{}
-	for _, row := range rows {
-		c := claim{verdicts: verdicts{}, settings: map[string]string{}}
-		networks := []schedules.Network{""}
-		for column := 1; column < len(row); column++ {
-			title := header[column]
-			cell := row[column]
-			switch {
-			case cell == "-":
-			case title == "network" && cell == "both":
-				networks = []schedules.Network{schedules.FIFO, schedules.Reorder}
-			case title == "network":
-				networks = []schedules.Network{schedules.Network(cell)}
-			default:
-				c.readCell(t, title, cell)
-			}
-		}
-		for _, network := range networks {
-			c.scope.Network = cmp.Or(network, c.scope.Network)
-			all[row[0]] = append(all[row[0]], c)
+	for _, heading := range headings {
+		header, rows := table(t, path, heading)
+		for _, row := range rows {
+			all[row[0]] = append(all[row[0]], readRow(t, header, row)...)
 		}
 	}
 	return all
+}
+
+// readRow returns a claim for each network of a row.
+func readRow(t *testing.T, header, row []string) (each []claim) {
+	t.Helper()
+	c := claim{verdicts: verdicts{}, settings: map[string]string{}}
+	networks := []schedules.Network{""}
+	for column := 1; column < len(row); column++ {
+		title := header[column]
+		cell := row[column]
+		switch {
+		case cell == "-":
+		case title == "network" && cell == "both":
+			networks = []schedules.Network{schedules.FIFO, schedules.Reorder}
+		case title == "network":
+			networks = []schedules.Network{schedules.Network(cell)}
+		default:
+			c.readCell(t, title, cell)
+		}
+	}
+	for _, network := range networks {
+		c.scope.Network = cmp.Or(network, c.scope.Network)
+		each = append(each, c)
+	}
+	return each
 }
 
 func (c *claim) readCell(t *testing.T, title, cell string) {

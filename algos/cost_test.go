@@ -1,12 +1,12 @@
 package algos_test
 
 import (
-	"os"
 	"slices"
 	"strconv"
 	"testing"
 
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
@@ -43,7 +43,7 @@ func TestExploreCentralCostsThreeTimesTheDistance(t *testing.T) {
 
 func TestExploreOnDemandTraversalCostsAtMostTwoLapsLessTwo(t *testing.T) {
 	graphs := connectedGraphs(12, 4)
-	if os.Getenv("CI") != "" {
+	if slow.Wanted() {
 		graphs = append(graphs, connectedGraphs(6, 5)...)
 	}
 	for _, g := range graphs {
@@ -105,7 +105,7 @@ func lap(t *testing.T, scope schedules.Scope) int {
 
 func TestExploreTreeAlgorithmsCostAtMostTwiceTheDiameter(t *testing.T) {
 	requests := 1
-	if os.Getenv("CI") != "" {
+	if slow.Wanted() {
 		requests = 2
 	}
 	for _, name := range []string{"arrow", "raymond"} {

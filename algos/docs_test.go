@@ -2,7 +2,6 @@ package algos_test
 
 import (
 	"fmt"
-	"maps"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -27,16 +26,14 @@ var invariants = map[string][]string{
 }
 
 func TestExploreGivesThePinnedVerdicts(t *testing.T) {
-	all := claims(t, pinned, "Without faults")
-	maps.Copy(all, claims(t, pinned, "With faults and parameters"))
+	all := claims(t, pinned, "Without faults", "With faults and parameters", "Handover")
 	coverEveryAlgorithm(t, all)
 	verifyBuiltIns(t, all)
-	verifyBuiltIns(t, claims(t, pinned, "Handover"))
 }
 
 func TestExploreGivesThePinnedVerdictsInLargerScopes(t *testing.T) {
 	slow.Skip(t, "its scopes are large")
-	verifyBuiltIns(t, claims(t, pinned, "In larger scopes"))
+	verifyBuiltIns(t, claims(t, pinned, "In larger scopes", "With faults, in larger scopes"))
 }
 
 func TestExploreGivesTheCostsOfTheManual(t *testing.T) {
@@ -45,7 +42,7 @@ func TestExploreGivesTheCostsOfTheManual(t *testing.T) {
 	verifyBuiltIns(t, all)
 }
 
-func coverEveryAlgorithm[Row any](t *testing.T, rows map[string]Row) {
+func coverEveryAlgorithm(t *testing.T, rows map[string][]claim) {
 	t.Helper()
 	for _, algorithm := range algos.All() {
 		if _, found := rows[algorithm.Name()]; !found {

@@ -58,7 +58,8 @@ func (g graph) distancesFromZero() []int {
 	distance[0] = 0
 	for range g.nodes {
 		for _, edge := range g.edges {
-			a, b := edge[0], edge[1]
+			a := edge[0]
+			b := edge[1]
 			distance[a] = min(distance[a], distance[b]+1)
 			distance[b] = min(distance[b], distance[a]+1)
 		}

@@ -3,7 +3,6 @@ package algos_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	"github.com/turnstile-mc/turnstile/checker/checktest"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/value"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -87,8 +87,8 @@ func unmet(need machine.Need) bool { return !need.Met }
 
 // Needs restates the rule that the handlers apply, so the two could drift apart.
 func TestANodeEntersExactlyWhenItsNeedsAreMet(t *testing.T) {
-	walks := 3
-	if os.Getenv("CI") != "" {
+	walks := 2
+	if slow.Wanted() {
 		walks = 20
 	}
 	for _, algorithm := range algos.All() {

@@ -19,7 +19,8 @@ func TestRedlockPicturesAreWhatTheProgramDraws(t *testing.T) {
 		"clock-jump": {schedules.Scope{Nodes: 5, ClockJump: 1}, 13},
 		"pause":      {schedules.Scope{Nodes: 5, Pause: 1}, 14},
 	} {
-		path, image := kept+"redlock-"+fault+".json", "images/redlock-"+fault+".svg"
+		path := kept + "redlock-" + fault + ".json"
+		image := "images/redlock-" + fault + ".svg"
 		if _, err := os.Stat(path); *update && err != nil {
 			must(t, schedules.WriteTrace(path, checktest.Violates(t, builtIn(t, "redlock"), want.scope, "mutex").Counterexample.Trace))
 		}
@@ -33,8 +34,4 @@ func TestRedlockPicturesAreWhatTheProgramDraws(t *testing.T) {
 		}
 		equal(t, image+" is stale: run go test ./docs -run Picture -update, and look at it", read(t, image), picture.String())
 	}
-}
-
-func TestADelayedRestartMendsRedlock(t *testing.T) {
-	checktest.Holds(t, builtIn(t, "redlock-delayed"), schedules.Scope{Nodes: 5, Restart: 1}, "mutex")
 }
