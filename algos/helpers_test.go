@@ -20,6 +20,9 @@ type verdicts map[string]string
 
 var twoNodes = schedules.Scope{Nodes: 2}
 
+// These searches are too small to gain from a second worker, which would only repeat the first one's calls.
+var oneWorker = checker.Limits{Workers: 1}
+
 func builtIn(t *testing.T, name string) model.Algorithm {
 	t.Helper()
 	algorithm, ok := algos.Lookup(name)
@@ -38,11 +41,11 @@ func with(t *testing.T, algorithm model.Algorithm, settings map[string]string) m
 	return algorithm
 }
 
-// expect checks the properties that want names, and logs the story of each violation. One that does not apply can only
-// be checked by asking for all.
+// expect checks the properties that want names, and under -v logs the story of each violation. One that does not apply
+// can only be checked by asking for all.
 func expect(t *testing.T, algorithm model.Algorithm, scope schedules.Scope, want verdicts) checker.Report {
 	t.Helper()
-	config := checker.Config{Scope: scope}
+	config := checker.Config{Scope: scope, Limits: oneWorker}
 	if !slices.Contains(slices.Collect(maps.Values(want)), string(checker.NotApplicable)) {
 		config.Properties = slices.Sorted(maps.Keys(want))
 	}
@@ -57,7 +60,8 @@ func expect(t *testing.T, algorithm model.Algorithm, scope schedules.Scope, want
 	for property := range want {
 		result := report.Property(property)
 		got[property] = verdict(result)
-		if result.Counterexample != nil {
+		wanted := testing.Verbose() || got[property] != want[property]
+		if result.Counterexample != nil && wanted {
 			t.Log(story(t, algorithm, result.Counterexample.Trace))
 		}
 	}
@@ -89,7 +93,7 @@ func story(t *testing.T, algorithm model.Algorithm, trace schedules.Trace) strin
 
 func cost(t *testing.T, algorithm model.Algorithm, scope schedules.Scope) checker.CostReport {
 	t.Helper()
-	report, err := checker.Cost(t.Context(), algorithm, scope, checker.Limits{})
+	report, err := checker.Cost(t.Context(), algorithm, scope, oneWorker)
 	if err != nil {
 		t.Fatal(err)
 	}

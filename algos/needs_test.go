@@ -87,7 +87,7 @@ func unmet(need machine.Need) bool { return !need.Met }
 
 // Needs restates the rule that the handlers apply, so the two could drift apart.
 func TestANodeEntersExactlyWhenItsNeedsAreMet(t *testing.T) {
-	walks := 2
+	walks := 3
 	if slow.Wanted() {
 		walks = 20
 	}

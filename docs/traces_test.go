@@ -107,6 +107,9 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 
 		"pause.json": schedules.Reproduced, "clock-jump.json": schedules.Reproduced, "clock-lag.json": schedules.Reproduced,
 		"restart.json": schedules.Reproduced, "cancel.json": schedules.Clean, "notice.json": schedules.Clean, "shared.json": schedules.Clean,
+
+		"availability.json": schedules.Reproduced, "handover.json": schedules.Reproduced, "loses-sent.json": schedules.Reproduced,
+		"parameters.json": schedules.Reproduced, "partition.json": schedules.Reproduced,
 	}
 	got := map[string]schedules.Outcome{}
 	for _, path := range samples(t) {
@@ -125,7 +128,11 @@ func TestEveryFormatOpensWhole(t *testing.T) {
 func TestTheSamplesUseEveryKeyAndKindOfTheSchema(t *testing.T) {
 	used := map[string]bool{}
 	for _, path := range samples(t) {
-		visit(parse(t, read(t, path)), func(key string, value any) {
+		sample := parse(t, read(t, path)).(map[string]any)
+		if sample["parameters"] != nil {
+			sample["parameters"] = nil // The names in it are the algorithm's, and not the schema's.
+		}
+		visit(sample, func(key string, value any) {
 			used[key] = true
 			if key == "kind" || key == "network" {
 				used[key+" "+value.(string)] = true
