@@ -18,7 +18,7 @@ import (
 	"github.com/turnstile-mc/turnstile/cmd/explore/internal/term"
 	"github.com/turnstile-mc/turnstile/internal/core/machine"
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
-	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
+	"github.com/turnstile-mc/turnstile/internal/report"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -42,15 +42,20 @@ func (a *app) playCommand() *cobra.Command {
 	var port int
 	scopeFlags(command.Flags(), &within)
 	propertyFlag(command.Flags(), &properties)
+	settings := setFlag(command.Flags())
 	textOption(command.Flags(), &other, "algorithm", "take a trace's steps on the algorithm of this `NAME` (default: the trace's own)")
 	numberOption(command.Flags(), &port, "port", 0, math.MaxUint16, "listen on port `N` (default: a free one)")
 	noOpen := command.Flags().Bool("no-open", false, "print the address, and do not open a browser")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		algorithm, opening, err := a.opening(command, args[0], other, scope.Scope(within))
+		algorithm, opening, err := a.opening(command, args[0], other, within)
 		if err != nil {
 			return err
 		}
-		game, err := play.NewGame(command.Context(), machine.Of(algorithm), opening, properties)
+		algorithm, err = refit(algorithm, &opening, *settings)
+		if err != nil {
+			return err
+		}
+		game, err := play.NewGame(command.Context(), machine.Of(algorithm), report.File(opening), properties)
 		if err != nil {
 			return err
 		}
@@ -92,29 +97,23 @@ func (a *app) playAgain(address net.Addr, hasPort, hasNoOpen bool) string {
 }
 
 // opening reads play's argument, which is an algorithm if there is one of that name, and otherwise a trace file.
-func (a *app) opening(command *cobra.Command, arg, other string, within scope.Scope) (model.Algorithm, tracefile.Trace, error) {
+func (a *app) opening(command *cobra.Command, arg, other string, within schedules.Scope) (model.Algorithm, schedules.Trace, error) {
 	algorithm, err := a.lookup(arg)
 	_, missing := os.Stat(arg)
 	if err == nil && other != "" {
 		err = errors.New("--algorithm is for playing a trace: leave it out")
 	} else if err != nil && (missing == nil || strings.EqualFold(filepath.Ext(arg), ".json") || filepath.Base(arg) != arg) {
-		return a.openingOfTrace(command, arg, other, within)
+		return a.openingOfTrace(command, arg, other, scope.Scope(within))
 	}
-	return algorithm, tracefile.Trace{Scope: within}, err
+	return algorithm, schedules.Trace{Scope: within}, err
 }
 
 // openingOfTrace lets the scope's flags change the trace's scope, so that a run can go on with more requests or faults.
-func (a *app) openingOfTrace(command *cobra.Command, path, other string, within scope.Scope) (model.Algorithm, tracefile.Trace, error) {
-	algorithm, read, err := a.openTrace(path, other)
-	trace := tracefile.Trace{
-		Algorithm: read.Algorithm, Parameters: read.Parameters, Scope: scope.Scope(read.Scope), Property: read.Property, LoopStart: read.LoopStart,
-	}
-	for _, step := range read.Steps {
-		trace.Steps = append(trace.Steps, scope.Step(step))
-	}
+func (a *app) openingOfTrace(command *cobra.Command, path, other string, within scope.Scope) (model.Algorithm, schedules.Trace, error) {
+	algorithm, trace, err := a.openTrace(path, other)
 	for _, field := range scope.Fields {
 		if err == nil && command.Flags().Changed(field.Flag) {
-			err = field.Set(&trace.Scope, field.Text(within))
+			err = field.Set((*scope.Scope)(&trace.Scope), field.Text(within))
 		}
 	}
 	return algorithm, trace, err

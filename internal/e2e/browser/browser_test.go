@@ -84,6 +84,10 @@ type Tab struct {
 func (b *Browser) Open(t *testing.T, address string) Tab {
 	page := Tab{t, b}
 	t.Cleanup(func() {
+		if t.Failed() {
+			page.Snap("failed-" + filepath.Base(t.Name()))
+		}
+		page.Prefer("light")
 		page.Do(chromedp.Navigate("about:blank"))
 		b.mutex.Lock()
 		defer b.mutex.Unlock()

@@ -244,7 +244,6 @@ func fitEveryWindow(p Tab) {
 	p.Click("#compare")
 	p.Sees(".shown .names .label")
 	p.Snap("page-dark")
-	p.Prefer("light")
 }
 
 func fitAPhone(p Tab) {
@@ -280,5 +279,5 @@ func printOnPaper(p Tab) {
 	p.must(err)
 	p.Becomes(`document.querySelector("#legend").getBoundingClientRect().top >= document.querySelector(".shown .diagram").getBoundingClientRect().bottom`, "true")
 	p.Becomes(cutOff, "")
-	p.Prefer("light")
+	p.Snap("print")
 }

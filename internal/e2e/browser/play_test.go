@@ -67,7 +67,7 @@ func TestTheLivePage(t *testing.T) {
 		{"reload", traces + "lamport-deadlock.json", keepAcrossReloads},
 		{"room", "ricart-agrawala --nodes 5", seeFiveNodes},
 		{"diagram", "lamport --nodes 2", clickTheDiagram},
-		{"time", "lease --pause 1", askWhyNot},
+		{"time", "lease --pause 1 --set expiry=3", askWhyNot},
 		{"partition", "failover --partition --crash 1", chooseFaults},
 		{"text", "toy --nodes 2", playTextAsText},
 	} {
@@ -251,6 +251,7 @@ func clickTheDiagram(p Tab) {
 }
 
 func askWhyNot(p Tab) {
+	p.Shows("#subtitle", "lease (expiry=3); 3 nodes × 1 request, fifo, pause 1; 0 steps")
 	p.Shows("#time", "Time cannot pass: no timer has ticks left.")
 	p.Becomes(`document.querySelector("#faults .reason")?.textContent.startsWith("No pause yet: a node pauses only when")`, "true")
 	p.Click(choice(1, 1))
@@ -258,6 +259,7 @@ func askWhyNot(p Tab) {
 	p.Shows("#time", "Time cannot pass: client 1 has a timer or a message due, and is not paused.")
 	p.Shows("#faults .choice span", "pauses")
 	p.Snap("play-time")
+	toy.WantEqual(p.T, "parameters", map[string]string{"expiry": "3"}, saved(p, "#save", "played-lease-expiry_3-run-3x1-fifo-pause1.json").Parameters)
 }
 
 func chooseFaults(p Tab) {

@@ -14,18 +14,24 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 	"github.com/turnstile-mc/turnstile/internal/show/tell"
 	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
+	"github.com/turnstile-mc/turnstile/model"
 )
 
 // written reads steps such as "request 0, deliver 0 1, timeout 0 expiry, crash 1 unsent, tick". A step that names a link
 // is about its oldest message, or with "newest" after it, its newest.
 func written(t *testing.T, algorithm string, within scope.Scope, property, steps string) *story.Story {
 	t.Helper()
-	definition := machine.Of(toy.BuiltIn(t, algorithm))
+	return writtenFor(t, toy.BuiltIn(t, algorithm), within, property, steps)
+}
+
+func writtenFor(t *testing.T, algorithm model.Algorithm, within scope.Scope, property, steps string) *story.Story {
+	t.Helper()
+	definition := machine.Of(algorithm)
 	run, err := executor.Start(definition, within, machine.NoRepeat)
 	must(t, err)
-	watched, err := run.Property(property)
-	must(t, err)
-	run.Watch(watched)
+	if watched, err := run.Property(property); err == nil { // A model error is no property.
+		run.Watch(watched)
+	}
 	for text := range strings.SplitSeq(steps, ",") {
 		parts := append(strings.Fields(text), "", "")
 		step := scope.Step{Kind: scope.Kind(parts[0]), LosesSent: parts[2] == "unsent"}
@@ -83,15 +89,21 @@ var blames = []struct {
 		[]int{2, 3}, "to node 1 was lost in step 2. REQUEST(1) from node 0 to node 2 was lost in step 3. Had the messages of steps 2 and 3 not been lost"},
 	{"central", "mutex", scope.Scope{Nodes: 3, Duplicate: 1}, "request 1, deliver 1 0, duplicate 0 1, deliver 0 1",
 		[]int{3}, "GRANT(1) from node 0 to node 1 arrived in step 3, and again in step 4."},
+	{"raymond", "one-token", scope.Scope{Nodes: 2, Duplicate: 1}, "request 1, deliver 1 0, duplicate 0 1",
+		[]int{3}, "TOKEN from node 0 to node 1 was duplicated in step 3."},
 
 	{"election", "no-deadlock", scope.Scope{Nodes: 3, Crash: 1}, "request 0, crash 1",
 		[]int{2}, "Node 1 crashed in step 2: BALLOT(none) from node 0 vanished on the way to it. Node 0 needs a ballot in its own name; none is on its way."},
 	{"election", "no-deadlock", scope.Scope{Nodes: 3, Crash: 1}, "request 1, crash 0 unsent",
 		[]int{2}, "its BALLOT(none) to 1 had not left it, and never arrived"},
 	{"central", "no-deadlock", scope.Scope{Nodes: 3, Crash: 1}, "crash 0, request 1",
-		[]int{1}, "Node 0 crashed in step 1: REQUEST(1) from node 1 vanished on the way to it."},
+		[]int{1}, "Node 0 crashed in step 1: it never got REQUEST(1) from node 1 (sent in step 2)."},
 	{"suzuki-kasami", "no-deadlock", scope.Scope{Nodes: 2, Crash: 1}, "request 0, crash 0, request 1",
 		[]int{2}, "Node 0 crashed in step 2, while it was inside: that erased its "},
+	{"failover", "mutex", scope.Scope{Nodes: 4, Crash: 1}, "request 2, deliver 2 0, deliver 0 2, crash 0 unsent, deliver 0 1, deliver 0 3, request 3, deliver 3 1, deliver 1 3",
+		[]int{4}, "its COPY(client 2, attempt 1) to 1 had not left it, and never arrived."},
+	{"lease", "availability", scope.Scope{Nodes: 3, Crash: 1}, "crash 0",
+		[]int{1}, "Without step 1, in which server 0 crashes, every client would still have had a way in."},
 	// The crash of a node that nobody needs is not the cause.
 	{"central", "no-deadlock", scope.Scope{Nodes: 3, Crash: 1, Lose: 1}, "request 1, crash 2, lose 1 0",
 		[]int{3}, "REQUEST(1) from node 1 to node 0 was lost in step 3."},
@@ -102,17 +114,25 @@ var blames = []struct {
 		[]int{4}, "Node 0 restarted in step 4: that erased its Clock = 1."},
 	{"ricart-agrawala", "no-deadlock", scope.Scope{Nodes: 2, Restart: 1}, "request 1, deliver 1 0, restart 0 unsent",
 		[]int{3}, "its REPLY to 1 had not left it"},
+	{"central", "model-error", scope.Scope{Nodes: 3, Restart: 1}, "request 1, deliver 1 0, restart 1, deliver 0 1",
+		[]int{3}, "Node 1 restarted in step 3, while its request waited."},
+	{"suzuki-kasami", "one-token", scope.Scope{Nodes: 2, Restart: 1}, "request 1, deliver 1 0, restart 0",
+		[]int{3}, "Token from false to true"},
 	{"redlock", "mutex", scope.Scope{Nodes: 5, Restart: 1}, redlockHeld + "restart 1, " + redlockLost,
 		[]int{6}, "Server 1 restarted in step 6: that erased its Holder = client 3, attempt 1."},
 
 	{"lease", "mutex", scope.Scope{Nodes: 3, Pause: 1}, leaseHeld + "tick, pause 1, tick, timeout 0 expiry, " + leaseTaken,
 		[]int{5}, "Client 1 paused in step 5, while it was inside, and overslept its timer lease by 1 tick. Server 0 timed out on expiry in step 7"},
+	{"redlock", "mutex", scope.Scope{Nodes: 5, Pause: 1}, redlockHeld + "tick, pause 3, tick, timeout 1 expiry, " + redlockLost,
+		[]int{7}, "Client 3 paused in step 7, while it was inside, and overslept its timer lease by 1 tick."},
 	{"lease", "mutex", scope.Scope{Nodes: 3, ClockJump: 1}, leaseHeld + "clock-jump 0, tick, timeout 0 expiry, " + leaseTaken,
 		[]int{4}, "Server 0's clock jumped ahead in step 4, which took a tick off its timer expiry."},
 	{"redlock", "mutex", scope.Scope{Nodes: 5, ClockJump: 1}, redlockHeld + "clock-jump 1, tick, timeout 1 expiry, " + redlockLost,
 		[]int{6}, "Server 1's clock jumped ahead in step 6"},
 	{"lease", "mutex", scope.Scope{Nodes: 3, ClockLag: 1}, leaseHeld + "clock-lag 1, tick, tick, timeout 0 expiry, " + leaseTaken,
 		[]int{4}, "Client 1's clock lagged in step 4, which added a tick to its timer lease."},
+	{"redlock", "mutex", scope.Scope{Nodes: 5, ClockLag: 1}, redlockHeld + "clock-lag 3, tick, tick, timeout 1 expiry, " + redlockLost,
+		[]int{6}, "Client 3's clock lagged in step 6"},
 
 	{"ricart-agrawala", "no-deadlock", scope.Scope{Nodes: 2, Partition: true}, "request 0, request 1, deliver 1 0, lose 0 1",
 		[]int{4}, "The link from node 0 to node 1 was down in step 4, and lost REQUEST(1)."},
@@ -147,6 +167,21 @@ func TestEventsAreToldInTheirOrder(t *testing.T) {
 		openings = append(openings, strings.Join(strings.Fields(cause)[:6], " "))
 	}
 	equal(t, "causes", openings, []string{"Node 0 restarted in step 4:", "Node 1 entered in step 9", "Node 0 entered in step 11"})
+}
+
+func TestTwoLostMessagesOfOneNameAreToldApart(t *testing.T) {
+	told := written(t, "ricart-agrawala", scope.Scope{Nodes: 3, Lose: 2}, "no-deadlock", "request 0, lose 0 1, lose 0 2")
+	told.Other.Without = []int{3}
+	equal(t, "premise", told.Premise(), "Had REQUEST(1) from 0 to 2 (step 3) not been lost")
+}
+
+func TestWithNoFaultTheGistTellsTheHoldersTimer(t *testing.T) {
+	definition := machine.Of(toy.BuiltIn(t, "lease"))
+	trace, err := tracefile.Read("../../../testdata/traces/format-3/parameters.json")
+	must(t, err)
+	played, err := replay.Play(t.Context(), definition, trace)
+	must(t, err)
+	containsAll(t, brief(t, tell.Explain(played)), "", "Server 0 timed out on expiry in step 7", "Client 1 is still inside: its timer lease is due")
 }
 
 func TestANodeShowsOnlyTheVariablesThatItSets(t *testing.T) {

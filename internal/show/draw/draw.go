@@ -19,7 +19,8 @@ func account(s *story.Story) []string {
 
 // changesOf lists, for each step from 1, the variables that it changes. At 0 there are none.
 func changesOf(s *story.Story) [][]story.Change {
-	changes, latest := make([][]story.Change, len(s.Steps)+1), make([][]value.Shown, len(s.Start))
+	changes := make([][]story.Change, len(s.Steps)+1)
+	latest := make([][]value.Shown, len(s.Start))
 	for id, n := range s.Start {
 		latest[id] = s.Variables(id, n)
 	}

@@ -56,7 +56,9 @@ func View(w io.Writer, s *story.Story) error {
 
 func viewOf(s *story.Story) map[string]any {
 	view := map[string]any{"Story": s, "Account": account(s), "SampleSize": sampleSize}
-	stories, titles, parts := []*story.Story{s}, []string{"This run"}, 0
+	stories := []*story.Story{s}
+	titles := []string{"This run"}
+	parts := 0
 	if s.Other != nil {
 		stories = append(stories, s.Other.Run)
 		titles = append(titles, s.Premise())
@@ -80,9 +82,11 @@ func viewOf(s *story.Story) map[string]any {
 		symbols = append(symbols, map[string]any{"Meaning": entry.meaning, "Sample": markup(entry.paint)})
 	}
 	if graph := layOutWaits(s); graph != nil {
-		view["Waits"], view["WaitsBounds"] = markup(graph.paint), image.Rectangle{Max: graph.size}
+		view["Waits"] = markup(graph.paint)
+		view["WaitsBounds"] = image.Rectangle{Max: graph.size}
 	}
-	view["Panes"], view["Legend"] = panes, symbols
+	view["Panes"] = panes
+	view["Legend"] = symbols
 	view["Runs"] = runs
 	return view
 }

@@ -72,7 +72,8 @@ func pageRunOf(s *story.Story) pageRun {
 		Loop: s.Loop, Reorders: s.Reorders, Messages: []pageMessage{}, Culprits: append([]int{}, marked(s)...),
 		Steps: []pageStep{{Sentence: "every node starts", Node: -1, Message: -1}},
 	}
-	nodes, changes := s.NodesAt(0), changesOf(s)
+	nodes := s.NodesAt(0)
+	changes := changesOf(s)
 	for id, n := range nodes {
 		needs := []string{}
 		for _, need := range s.Lacks(id) {

@@ -16,7 +16,7 @@ import (
 type TextStyle struct {
 	Verbose bool // lists the variables that each step changes
 	Colour  bool
-	Brief   bool // ends with the gist alone: no rule, no variables, and no list of what is in flight
+	Brief   bool // ends with the gist: no rule, no variables but those of servers that shut a client out, and nothing in flight
 	Width   int  // the column at which lines wrap, or 0
 }
 
@@ -33,10 +33,12 @@ func Text(w io.Writer, s *story.Story, style TextStyle) error {
 	t := transcript{Story: s, TextStyle: style, margin: len(strconv.Itoa(len(s.Steps))) + 2}
 	t.line(bold, "%s", s.Headline)
 	t.line(faint, "%s", s.Subtitle())
-	if !style.Brief { // The gist names the mishaps that matter.
-		for _, mishap := range s.Mishaps() {
-			t.line(yellow, "%s", mishap)
-		}
+	mishaps := s.Mishaps()
+	if style.Brief { // The steps show each fault, but not for how long a link is down.
+		mishaps = s.Partitions()
+	}
+	for _, mishap := range mishaps {
+		t.line(yellow, "%s", mishap)
 	}
 	t.line(plain, "")
 	t.start()
@@ -130,11 +132,19 @@ func (t *transcript) changes(changes []story.Change) {
 	}
 }
 
+func (t *transcript) states(ids []int) {
+	nodes := t.NodesAt(len(t.Steps))
+	for _, id := range ids {
+		t.line(plain, "    %s", t.State(id, nodes[id]))
+	}
+}
+
 func (t *transcript) ending() {
 	if t.Brief {
 		for _, sentence := range t.Gist() {
 			t.line(plain, "  %s", sentence)
 		}
+		t.states(t.Gatekeepers())
 		return
 	}
 	sentences := t.Why
@@ -147,10 +157,7 @@ func (t *transcript) ending() {
 	if contrast := t.Contrast(); contrast != "" {
 		t.line(plain, "  %s", contrast)
 	}
-	nodes := t.NodesAt(len(t.Steps))
-	for _, id := range t.Involved() {
-		t.line(plain, "    %s", t.State(id, nodes[id]))
-	}
+	t.states(t.Involved())
 	const mostListed = 8
 	inFlight := t.InFlightAt(len(t.Steps))
 	for _, i := range inFlight[:min(len(inFlight), mostListed)] {

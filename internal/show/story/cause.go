@@ -141,10 +141,14 @@ func (s *Story) causes() []cause {
 	slices.SortStableFunc(events, func(a, b cause) int { return cmp.Compare(a.step, b.step) })
 	for _, id := range culprits {
 		if nodes[id].Inside && len(nodes[id].Timers) > 0 && id != s.Steps[len(s.Steps)-1].Node {
-			events = append(events, cause{weight: detail, text: s.overstay(id, nodes[id])})
+			stay := cause{weight: detail, text: s.overstay(id, nodes[id])}
+			if s.Blamed == nil { // With no fault to blame, the cause is in the timers.
+				stay.weight = turn
+			}
+			events = append(events, stay)
 		}
 	}
-	return slices.Concat(s.setting(), events, s.wants(culprits, nodes), s.leftBehind(nodes))
+	return slices.Concat(s.setting(), events, s.sleeps(nodes), s.wants(culprits, nodes))
 }
 
 // setting tells the fixed part of each node, such as its quorum.
@@ -256,21 +260,38 @@ func (s *Story) wants(culprits []int, nodes []Node) (all []cause) {
 	return all
 }
 
-// leftBehind tells the last state of the servers that keep a client out for ever.
-func (s *Story) leftBehind(nodes []Node) []cause {
-	var servers []int
-	for id := range s.Servers {
-		if s.shutOut() && !nodes[id].Crashed && len(s.Variables(id, nodes[id])) > 0 {
-			servers = append(servers, id)
-		}
-	}
-	if servers == nil {
+// sleeps tells the timers that have run for several ticks at the end of an idle wait. It cannot tell whether the wait is
+// for them, and does not say so.
+func (s *Story) sleeps(nodes []Node) []cause {
+	if s.Kind != property.Handover {
 		return nil
 	}
-	text := series(servers, mostListed, func(id int) string {
-		return s.Name(id) + " has " + excerpt(Assignments(s.Variables(id, nodes[id])), 0)
-	})
-	return []cause{{weight: crux, text: "At the end, " + text + "."}}
+	var texts []string
+	for id, n := range nodes {
+		for _, timer := range n.Timers {
+			number, ticks := s.lastSet(id, timer.Name)
+			if ticks-timer.Left > 1 {
+				texts = append(texts, fmt.Sprintf("%s set its timer %s to %s %s", s.Name(id), timer.Name, words.Count(ticks, "tick"), when(number)))
+			}
+		}
+	}
+	if texts == nil {
+		return nil
+	}
+	return []cause{{weight: crux, text: "Timers run on meanwhile: " + few(texts, mostListed) + "."}}
+}
+
+// lastSet returns the step in which a node last set a timer that is running at the end, and the ticks that it set.
+func (s *Story) lastSet(id int, name string) (number, ticks int) {
+	named := func(t Timer) bool { return t.Name == name }
+	for i, step := range slices.Backward(s.Steps) {
+		at := slices.IndexFunc(step.After.Timers, named)
+		if step.Node == id && at >= 0 && !step.About().Skews && !slices.Contains(step.timersKept(), step.After.Timers[at]) {
+			return i + 1, step.After.Timers[at].Left
+		}
+	}
+	timers := s.Start[id].Timers
+	return 0, timers[slices.IndexFunc(timers, named)].Left
 }
 
 // shutOut reports whether the violation is that some client never gets in, whether it waits or is refused.

@@ -18,11 +18,7 @@ func (s *Story) Mishaps() (sentences []string) {
 	if faults != nil {
 		sentences = append(sentences, fmt.Sprintf("%s: %s.", english.PluralWord(len(faults), "Fault", ""), series(faults, mostFaults, s.causeAt)))
 	}
-	if outages := s.Outages(); outages != nil {
-		sentences = append(sentences, "Partition: "+series(outages, mostFaults, func(o Outage) string {
-			return fmt.Sprintf("the link from %d to %d is down %s", o.From, o.To, o.When())
-		})+".")
-	}
+	sentences = append(sentences, s.Partitions()...)
 	if overtakings := s.StepsWhere(func(step Scene) bool { return step.Passed > 0 }); overtakings != nil {
 		sentences = append(sentences, "Out of order: "+series(overtakings, mostListed, func(number int) string {
 			step := s.Steps[number-1]
@@ -31,6 +27,18 @@ func (s *Story) Mishaps() (sentences []string) {
 		})+".")
 	}
 	return sentences
+}
+
+// Partitions says in one sentence which links were down and when, if any was.
+func (s *Story) Partitions() []string {
+	outages := s.Outages()
+	if outages == nil {
+		return nil
+	}
+	links := series(outages, mostFaults, func(o Outage) string {
+		return fmt.Sprintf("the link from %d to %d is down %s", o.From, o.To, o.When())
+	})
+	return []string{"Partition: " + links + "."}
 }
 
 func (s *Story) causeAt(number int) string {
@@ -144,8 +152,11 @@ func (s *Story) letter(index int) string {
 }
 
 func during(n Node) string {
-	if n.Inside {
+	switch {
+	case n.Inside:
 		return ", while it was inside"
+	case n.Waiting > 0:
+		return ", while its request waited"
 	}
 	return ""
 }
@@ -194,14 +205,21 @@ func (s *Story) wreckage(number int) string {
 	if step.Unsent != nil {
 		losses = append(losses, "its "+s.Sends(step.Unsent[:min(len(step.Unsent), mostListed)])+" had not left it, and never arrived")
 	}
-	var incoming []string
+	var incoming, later []string
 	for _, m := range s.Messages {
-		if step.After.Crashed && m.To == step.Node && m.From != m.To && m.GoneAt >= number && !m.Notice {
+		switch {
+		case !step.After.Crashed || m.To != step.Node || m.From == m.To || m.GoneAt < number || m.Notice:
+		case m.SentAt < number:
 			incoming = append(incoming, m.Text()+" from "+s.Name(m.From))
+		default:
+			later = append(later, fmt.Sprintf("%s from %s (sent in step %d)", m.Text(), s.Name(m.From), m.SentAt))
 		}
 	}
 	if incoming != nil {
 		losses = append(losses, few(incoming, mostListed)+" vanished on the way to it")
+	}
+	if later != nil {
+		losses = append(losses, "it never got "+few(later, mostListed))
 	}
 	if losses == nil {
 		return ""

@@ -13,7 +13,8 @@ import (
 
 // Premise says how the other run differs from this one, as in "Had REPLY(2) come first". The story must have one.
 func (s *Story) Premise() string {
-	without, other := s.Other.Without, s.Other.Run
+	without := s.Other.Without
+	other := s.Other.Run
 	parts := s.Other.Parts()
 	step := s.Steps[parts-1]
 	onlyLosses := !slices.ContainsFunc(without, func(number int) bool { return !s.Steps[number-1].About().Loses })
@@ -96,7 +97,8 @@ func (s *Story) outcome() string {
 
 // fate says what becomes of a node's requests in a run that did not happen.
 func (s *Story) fate(id int) string {
-	start, entries := s.Name(id)+" would ", s.entries(id)
+	start := s.Name(id) + " would "
+	entries := s.entries(id)
 	refusals := s.StepsWhere(func(step Scene) bool { return step.Refused && step.Node == id })
 	switch {
 	case len(entries) > 2:

@@ -179,12 +179,10 @@ func (s *Story) tick(step Scene) string {
 
 // TimerChanges tells what a step does to its node's timers, as in "sets lease to 2 ticks".
 func (step Scene) TimerChanges() (changes []string) {
-	before := slices.DeleteFunc(slices.Clone(step.Before.Timers), func(t Timer) bool {
-		return t.Name == step.Timer || step.About().Wipes
-	})
 	if step.Failed {
 		return nil
 	}
+	before := step.timersKept()
 	for _, was := range before {
 		if !slices.ContainsFunc(step.After.Timers, func(t Timer) bool { return t.Name == was.Name }) {
 			changes = append(changes, "stops timer "+was.Name)
@@ -200,6 +198,13 @@ func (step Scene) TimerChanges() (changes []string) {
 		}
 	}
 	return changes
+}
+
+// timersKept lists the timers that the node has before a step, apart from those that the step itself ends.
+func (step Scene) timersKept() []Timer {
+	return slices.DeleteFunc(slices.Clone(step.Before.Timers), func(t Timer) bool {
+		return t.Name == step.Timer || step.About().Wipes
+	})
 }
 
 // Sends lists messages with their receivers, as in "REQUEST(1) to 1 and 2".
@@ -231,13 +236,16 @@ func (s *Story) Overtaking(number int) string {
 	}
 	for _, i := range step.Overtook {
 		m := s.Messages[i]
-		when := fmt.Sprintf("in step %d", m.SentAt)
-		if m.SentAt == 0 {
-			when = "at the start"
-		}
-		passed = append(passed, fmt.Sprintf("%s (sent %s)", m.Text(), when))
+		passed = append(passed, fmt.Sprintf("%s (sent %s)", m.Text(), when(m.SentAt)))
 	}
 	return s.Messages[step.Message].Text() + " overtakes " + words.List(passed)
+}
+
+func when(number int) string {
+	if number == 0 {
+		return "at the start"
+	}
+	return fmt.Sprintf("in step %d", number)
 }
 
 // Overtaken names the message that a step's message passes, or counts them if there are several.

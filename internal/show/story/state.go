@@ -8,19 +8,22 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
-// Involved lists the nodes whose last state helps to explain the run. Where a client waits for ever, the cause is
-// usually at a server.
-func (s *Story) Involved() []int {
-	involved := slices.Clone(s.Culprits)
+// Involved lists the nodes whose last state helps to explain the run.
+func (s *Story) Involved() []int { return slices.Concat(s.Culprits, s.Gatekeepers()) }
+
+// Gatekeepers lists the servers that are up at the end of a run in which a client never gets in. The cause is usually
+// in their variables.
+func (s *Story) Gatekeepers() (servers []int) {
 	if !s.shutOut() {
-		return involved
+		return nil
 	}
+	nodes := s.NodesAt(len(s.Steps))
 	for id := range s.Servers {
-		if !slices.Contains(involved, id) {
-			involved = append(involved, id)
+		if !nodes[id].Crashed && !slices.Contains(s.Culprits, id) {
+			servers = append(servers, id)
 		}
 	}
-	return involved
+	return servers
 }
 
 // Variables lists a node's variables in one of its states, without those that it never changes from zero. Where clients

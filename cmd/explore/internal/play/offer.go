@@ -109,7 +109,7 @@ func (o *offer) explainFaults(run *executor.Run) {
 			continue
 		}
 		if run.Scope.Free(kind) {
-			left = append(left, "any number of losses, by partition")
+			left = append(left, "partition (no limit)")
 		} else {
 			left = append(left, fmt.Sprint(kind, " ", run.Budget(kind)))
 		}

@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
+	"github.com/turnstile-mc/turnstile/internal/run/replay"
 	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
+	"github.com/turnstile-mc/turnstile/internal/show/story"
 	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -111,7 +113,10 @@ func TestABadRequestIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestASavedRunReplaysToTheSameViolation(t *testing.T) {
-	for _, name := range []string{"lamport-mutex", "lamport-deadlock", "election-starvation", "singhal-fifo-fairness"} {
+	for _, name := range []string{
+		"lamport-mutex", "lamport-deadlock", "election-starvation", "singhal-fifo-fairness",
+		"format-3/availability", "format-3/handover", "format-3/loses-sent", "format-3/parameters", "format-3/partition",
+	} {
 		g := sample(t, name)
 		_, answer := ask(t, serve(t, g)+"view", runOf(t, g.opening.Steps))
 		var view struct{ File download }
@@ -126,12 +131,40 @@ func TestASavedRunReplaysToTheSameViolation(t *testing.T) {
 
 func TestARunGoesOnPastAViolation(t *testing.T) {
 	g := sample(t, "lamport-mutex")
-	p, err := g.take(t.Context(), append(g.opening.Steps, scope.Step{Kind: scope.Exit}))
-	must(t, err)
-	told, _, err := g.tell(t.Context(), p)
-	must(t, err)
+	g.opening.Steps = append(g.opening.Steps, scope.Step{Kind: scope.Exit})
+	told, _ := g.ending(t)
 	toy.WantEqual(t, "headline", "Step 6 broke mutex, and the run goes on.", told.Headline)
 	toy.WantText(t, told.Steps[5].Remark, "breaks mutex")
+}
+
+func TestOneStepAfterADeadlockNothingStaleIsSaid(t *testing.T) {
+	trace := sample(t, "lamport-deadlock").opening
+	trace.Scope.PerNode = []int{2, 1}
+	trace.Property = ""
+	trace.Steps = append(trace.Steps, scope.Step{Kind: scope.Request, Node: 1})
+	g := newGame(t, toy.BuiltIn(t, "lamport"), trace)
+	told, saved := g.ending(t)
+	toy.WantEqual(t, "headline", "Step 8 broke no-deadlock, and the run goes on.", told.Headline)
+	toy.WantEqual(t, "it speaks of what is in flight", false, strings.Contains(strings.Join(told.Why, " "), "in flight"))
+	toy.WantEqual(t, "property", "no-deadlock", saved.Property)
+	replayed, err := replay.Play(t.Context(), g.origin.System.Definition, saved)
+	must(t, err)
+	toy.WantEqual(t, "outcome", replay.Reproduced, replayed.Outcome)
+}
+
+// ending tells the run with which the game opens.
+func (g *Game) ending(t *testing.T) (*story.Story, tracefile.Trace) {
+	t.Helper()
+	p, err := g.take(t.Context(), g.opening.Steps)
+	must(t, err)
+	told, trace, err := g.tell(t.Context(), p)
+	must(t, err)
+	return told, trace
+}
+
+func TestACleanRunIsNotNamedAfterItsCost(t *testing.T) {
+	_, saved := newGame(t, toy.BuiltIn(t, "lamport"), tracefile.Trace{Scope: scope.Scope{Nodes: 2}, Steps: []scope.Step{{Kind: scope.Request}}}).ending(t)
+	toy.WantEqual(t, "name", "lamport-run-2x1-fifo", saved.Name())
 }
 
 func TestATraceThatDivergesOpensWithWhatTheAlgorithmTakes(t *testing.T) {

@@ -276,10 +276,12 @@ const tools = {
  */
 async function resume(hash) {
   const before = stored(ownKey);
+  const addressIsOwn = sessionStorage.getItem("shown") === ownKey; // Otherwise it names a step of another game's run.
+  sessionStorage.setItem("shown", ownKey);
   if (before) {
     try {
       await draw(before, Infinity);
-      followAddress(hash);
+      if (addressIsOwn) followAddress(hash);
     } catch (error) {
       // The next step would overwrite the stored run.
       if (error instanceof Away) location.reload();
