@@ -189,9 +189,9 @@ func strandedAmong(t *testing.T, nodes int) samples.Run {
 func openOnTheCulprit(p Tab) {
 	for _, size := range [][2]int64{{1280, 720}, {390, 700}} {
 		p.Do(chromedp.EmulateViewport(size[0], size[1]), chromedp.Reload())
-		p.Sees(".shown .diagram .violation")
-		p.Sees(".shown .names .label:last-of-type")
-		p.Sees(".shown .numbers .label:last-of-type")
+		p.Sees(".pane:first-child .shown .diagram .violation")
+		p.Sees(".pane:first-child .shown .names .label:last-of-type")
+		p.Sees(".pane:first-child .shown .numbers .label:last-of-type")
 		p.Becomes(`document.querySelector(".diagram").getScreenCTM().a > 0.67`, "true")
 		p.Becomes("document.documentElement.scrollWidth <= innerWidth", "true")
 	}
