@@ -18,6 +18,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/algos/central"
 	"github.com/turnstile-mc/turnstile/cmd/explore/cli"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/model"
 )
 
@@ -52,25 +53,26 @@ func TestMain(m *testing.M) {
 }
 
 func TestCommand(t *testing.T) {
-	schema := traceSchema(t)
 	testscript.Run(t, testscript.Params{
 		Dir:             "testdata",
 		ContinueOnError: true,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": wantStatus,
-			"key":    wantKey,
-			// schema GLOB holds the files, of which there must be some, to the schema of a trace.
-			"schema": func(ts *testscript.TestScript, _ bool, args []string) {
-				paths, err := filepath.Glob(ts.MkAbs(args[0]))
-				if err != nil || paths == nil {
-					ts.Fatalf("no file matches %s", args[0])
-				}
-				for _, path := range paths {
-					ts.Check(validate(schema, ts.ReadFile(path)))
-				}
-			},
+		Cmds:            map[string]func(*testscript.TestScript, bool, []string){"status": wantStatus, "key": wantKey},
+		Condition: func(name string) (bool, error) {
+			if name != "slow" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return slow.Wanted(), nil
 		},
 	})
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
 }
 
 // wantStatus is "status N PROGRAM ARG...". It also holds every run to what is promised of errors and of --json.

@@ -12,8 +12,24 @@ import (
 func TestResultsOfEveryFormatStillOpen(t *testing.T) {
 	t.Parallel()
 	samples, _ := filepath.Glob(root + "/testdata/sweeps/format-*.jsonl")
-	if samples == nil {
-		t.Fatal("there are no samples")
+	const sweep = "explore sweep --results results.jsonl --any-build "
+	const lamport = sweep + "lamport --nodes 2 "
+	examples := map[string][]example{
+		"format-1.jsonl": {
+			{lamport + "--network both", []string{"lamport mutex holds violated (6) *"}},
+			{"explore replay traces/lamport-mutex-2x1-reorder.json", []string{"reproduced: lamport breaks mutex at step 6"}},
+			{lamport + "--requests 2 --max-states 5 --max-memory 64MiB", []string{"lamport mutex inconclusive"}},
+			{lamport + "--run cost", []string{"lamport worst 3.00", "lamport heavy load 3.00"}},
+			{lamport + "--run simulate --network reorder --property mutex --seed 7", []string{"lamport mutex violated (6) *"}},
+		},
+		"format-2.jsonl": {
+			{sweep + "lease --set expiry=1,3 --property mutex", []string{"lease mutex violated (8) * holds"}},
+			{"explore replay traces/lease-expiry_1-mutex-3x1-fifo.json", []string{"reproduced: lease (expiry=1) breaks mutex at step 8"}},
+			{sweep + "central --nodes 2 --partition --property no-deadlock", []string{"central no-deadlock violated (2) *"}},
+		},
+	}
+	if len(samples) != len(examples) {
+		t.Fatalf("the samples are %q, and each needs its examples", samples)
 	}
 	for _, sample := range samples {
 		folder := t.TempDir()
@@ -21,14 +37,7 @@ func TestResultsOfEveryFormatStillOpen(t *testing.T) {
 		if err := os.WriteFile(results, []byte(read(t, sample)), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		const sweep = "explore sweep lamport --nodes 2 --results results.jsonl --any-build "
-		for _, e := range []example{
-			{sweep + "--network both", []string{"lamport mutex holds violated (6) *"}},
-			{"explore replay traces/lamport-mutex-2x1-reorder.json", []string{"reproduced: lamport breaks mutex at step 6"}},
-			{sweep + "--requests 2 --max-states 5 --max-memory 64MiB", []string{"lamport mutex inconclusive"}},
-			{sweep + "--run cost", []string{"lamport worst 3.00", "lamport heavy load 3.00"}},
-			{sweep + "--run simulate --network reorder --property mutex --seed 7", []string{"lamport mutex violated (6) *"}},
-		} {
+		for _, e := range examples[filepath.Base(sample)] {
 			e.run(t, folder)
 		}
 		if read(t, results) != read(t, sample) {
