@@ -208,6 +208,9 @@ func (r *Run) tickObstacle() error {
 		}
 		return fmt.Errorf("%s has a timer or a message due, and is not paused", r.name(holders[0]))
 	}
+	if r.stopwatch.on {
+		return errors.New("no timer has ticks left, and the lock does not stand idle")
+	}
 	return errors.New("no timer has ticks left")
 }
 
