@@ -3,13 +3,17 @@ package checktest_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/turnstile-mc/turnstile/checker/checktest"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -109,4 +113,27 @@ func TestAnImplementationThatReadsItsClockIsToldOfEachTick(t *testing.T) {
 	within := schedules.Scope{PerNode: []int{1, 0}, ClockJump: 1, ClockLag: 1}
 	checktest.Conforms(t, algorithm, within, reading(1))
 	wantFailure(t, func(t testing.TB) { checktest.Conforms(t, algorithm, within, reading(2)) }, "the model sends 1 to 1,", "the code  sends 0 to 1,")
+}
+
+// A bubble with a goroutine that waits for a mutex can never end, so the test runs itself again to see the panic.
+func TestAnImplementationThatDeadlocksItsBubbleStillGetsAStory(t *testing.T) {
+	slow.Skip(t, "it waits for a second")
+	const again = "TURNSTILE_TEST_IN_A_WEDGED_BUBBLE"
+	if os.Getenv(again) != "" {
+		checktest.LimitPatience(time.Second)
+		synctest.Test(t, func(t *testing.T) {
+			var held sync.Mutex
+			held.Lock()
+			checktest.Conforms(t, echoing, soloist, startEcho(func(n *checktest.Node[string], _ *model.Effects[string]) { n.Exit = held.Lock }))
+		})
+		return
+	}
+	t.Setenv(again, "yes")
+	t.Setenv("TMPDIR", t.TempDir())
+	output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.run", t.Name(), "-test.timeout", "2m").CombinedOutput()
+	for _, part := range []string{"the code  does not return within 1s", "1  node 0 requests"} {
+		if err == nil || !strings.Contains(string(output), part) {
+			t.Errorf("the failure lacks %q (%v):\n%s", part, err, output)
+		}
+	}
 }
