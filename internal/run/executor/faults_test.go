@@ -9,13 +9,14 @@ import (
 	"github.com/turnstile-mc/turnstile/schedules"
 )
 
-func lossy(node int, kind schedules.StepKind) schedules.Step {
-	return schedules.Step{Kind: kind, Node: node, LosesSent: true}
+// lossy is a fault at node 0 that loses what it has sent.
+func lossy(kind schedules.StepKind) schedules.Step {
+	return schedules.Step{Kind: kind, LosesSent: true}
 }
 
 func TestACrashOrARestartMayLoseAllThatItsNodeHasSentToOthers(t *testing.T) {
 	broadcasts := toy.Define(toy.Spec{
-		Request: func(n model.Node, s toy.Vars) (_ toy.Vars, out toy.Effects) {
+		Request: func(_ model.Node, s toy.Vars) (_ toy.Vars, out toy.Effects) {
 			for to := range model.NodeID(3) {
 				out.Send(to, toy.Note{})
 			}
@@ -26,15 +27,15 @@ func TestACrashOrARestartMayLoseAllThatItsNodeHasSentToOthers(t *testing.T) {
 	})
 	within := schedules.Scope{PerNode: []int{1, 0, 0}, FaultsAt: "0", Crash: 1}
 	run := toy.After(t, broadcasts, within)
-	toy.WantRefused(t, run, lossy(0, schedules.Crash), "has no message in flight to another node")
-	toy.WantRefused(t, run, lossy(0, schedules.Request), "only a crash or a restart")
+	toy.WantRefused(t, run, lossy(schedules.Crash), "has no message in flight to another node")
+	toy.WantRefused(t, run, lossy(schedules.Request), "only a crash or a restart")
 	toy.Take(t, run, toy.Ask(0), toy.Deliver(0, 2, 1))
-	toy.WantPossible(t, run, toy.Crash(0), lossy(0, schedules.Crash), toy.Deliver(0, 0, 1), toy.Deliver(0, 1, 1))
-	toy.Take(t, run, lossy(0, schedules.Crash))
+	toy.WantPossible(t, run, toy.Crash(0), lossy(schedules.Crash), toy.Deliver(0, 0, 1), toy.Deliver(0, 1, 1))
+	toy.Take(t, run, lossy(schedules.Crash))
 	toy.WantPossible(t, run, toy.Deliver(0, 1, 2), toy.Deliver(0, 2, 2)) // the notices
 
 	within.Crash, within.Restart = 0, 1
-	run = toy.After(t, broadcasts, within, toy.Ask(0), lossy(0, schedules.Restart))
+	run = toy.After(t, broadcasts, within, toy.Ask(0), lossy(schedules.Restart))
 	toy.WantPossible(t, run, toy.Deliver(0, 0, 1), toy.Deliver(0, 1, 2)) // its note to itself, and what Recover sent
 
 	run = toy.After(t, broadcasts, within, toy.Ask(0), toy.Deliver(0, 1, 1), toy.Deliver(0, 2, 1))
