@@ -3,6 +3,8 @@ package successor
 import (
 	"slices"
 
+	"github.com/turnstile-mc/turnstile/checker/internal/column"
+	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
 	"github.com/turnstile-mc/turnstile/internal/base/memory"
 )
@@ -81,19 +83,32 @@ func appendEntry(room []uint64, g glued, moves []edge, results []uint64, words i
 	return room
 }
 
-// A cache is one worker's memory of entries: a hash table from a key of a fixed size to its entry. When it is full it
-// starts afresh, larger if it may be.
+// A cache is one worker's memory of entries: a hash table from a key of a fixed size to its entry. It grows while it may,
+// and after that it starts afresh whenever it is full.
 type cache struct {
 	budget    memory.Budget
 	mostWords int
-	slots     memory.Array[uint32] // where a key starts in the arena, or 0 for a free slot; its entry follows it
-	arena     memory.Array[uint64]
-	used      int // words of the arena; 0 until there is one
+	slots     memory.Array[uint64] // 0 for a free one, of which there are at least half
+	arena     memory.Array[uint64] // each key, followed by its entry
+	used      int                  // words of the arena
+	entries   int
+
+	// The workings of missing.
+	hashes []uint64
+	places []uint32
+	missed []int
 }
 
+// The fields of a slot.
+var (
+	slotEnd  = bitRange{shift: 0, width: 32}  // where its key ends in the arena
+	slotHash = bitRange{shift: 32, width: 32} // the same bits of the key's hash
+)
+
 const (
-	firstArenaWords = 1 << 12
+	firstArenaWords = 1 << 10
 	mostArenaWords  = 1 << 25
+	wordsPerSlot    = 6 // of the arena; an entry with its key has about twice as many
 )
 
 // newCache returns a cache that takes one of so many shares of a sixteenth of the budget.
@@ -107,64 +122,121 @@ func (c *cache) free() {
 	c.slots.Free()
 	c.arena.Free()
 	c.used = 0
+	c.entries = 0
 }
 
-// slotOf returns a key's slot, or else the free one where it belongs.
-func (c *cache) slotOf(key []uint64, hash uint64) *uint32 {
-	slots := c.slots.Data
-	// The upper half of the hash, taken as a fraction of 1, says how far into the slots to start.
-	fraction := hash >> 32
-	position := int(fraction * uint64(len(slots)) >> 32)
-	for {
-		at := int(slots[position])
-		if at == 0 || slices.Equal(c.arena.Data[at:at+len(key)], key) {
-			return &slots[position]
-		}
+// home takes a hash as a fraction of 1, which says how far into the slots to start.
+func home(slots []uint64, hash uint64) int {
+	return int(slotHash.unpack(hash) * uint64(len(slots)) >> slotHash.width)
+}
+
+// slotOf returns the slot that has a hash, or else the free one where it belongs. Of two keys with one hash, the cache
+// keeps the later.
+func slotOf(slots []uint64, hash uint64) *uint64 {
+	position := home(slots, hash)
+	for slots[position] != 0 && slotHash.unpack(slots[position]^hash) != 0 {
 		position++
 		if position == len(slots) {
 			position = 0
 		}
 	}
+	return &slots[position]
 }
 
 // find returns a key's entry, which is valid until the next add, or nil.
 func (c *cache) find(key []uint64, hash uint64) entry {
-	if c.used == 0 {
+	if c.entries == 0 {
 		return nil
 	}
-	at := int(*c.slotOf(key, hash))
-	if at == 0 {
+	end := int(slotEnd.unpack(*slotOf(c.slots.Data, hash)))
+	if !c.endsAt(key, end) {
 		return nil
 	}
-	return c.arena.Data[at+len(key):]
+	return c.arena.Data[end:]
+}
+
+func (c *cache) endsAt(key []uint64, end int) bool {
+	return end != 0 && slices.Equal(c.arena.Data[end-len(key):end], key)
+}
+
+// missing returns the numbers of those keys that have no entry, among some of so many words that lie side by side. The
+// other keys' entries are then quick to find.
+func (c *cache) missing(keys []uint64, words int) []int {
+	count, slots := len(keys)/words, c.slots.Data
+	c.hashes = column.Sized(c.hashes, count)
+	c.places = column.Sized(c.places, count)
+	clear(c.places)
+	if c.entries > 0 {
+		for i := range count {
+			c.hashes[i] = store.Hash(keys[i*words:][:words])
+			c.places[i] = uint32(home(slots, c.hashes[i]))
+		}
+		memory.Ahead(slots, 1, c.places, func(from, to int) {
+			for i := from; i < to; i++ {
+				c.places[i] = uint32(slotEnd.unpack(*slotOf(slots, c.hashes[i])))
+			}
+		})
+	}
+	c.missed = c.missed[:0]
+	memory.Ahead(c.arena.Data, 1, c.places, func(from, to int) {
+		for i := from; i < to; i++ {
+			if !c.endsAt(keys[i*words:][:words], int(c.places[i])) {
+				c.missed = append(c.missed, i)
+			}
+		}
+	})
+	return c.missed
 }
 
 // add keeps a copy of an entry, if there is room for it.
 func (c *cache) add(key []uint64, hash uint64, e entry) {
 	size := len(key) + len(e)
 	if !c.hasRoom(size) {
-		c.restart()
+		c.makeRoom()
 	}
 	if !c.hasRoom(size) {
 		return
 	}
-	*c.slotOf(key, hash) = uint32(c.used)
 	c.used += copy(c.arena.Data[c.used:], key)
+	*slotOf(c.slots.Data, hash) = slotHash.pack(slotHash.unpack(hash)) | slotEnd.pack(uint64(c.used))
 	c.used += copy(c.arena.Data[c.used:], e)
+	c.entries++
 }
 
-func (c *cache) hasRoom(words int) bool { return c.used+words <= len(c.arena.Data) }
+func (c *cache) hasRoom(words int) bool {
+	return c.used+words <= len(c.arena.Data) && c.entries < len(c.slots.Data)/2
+}
 
-func (c *cache) restart() {
-	size := min(max(firstArenaWords, 4*len(c.arena.Data)), c.mostWords)
-	// A key and its entry take more than two words, so this many slots are never all used.
-	err := c.slots.Grow(c.budget, size/2+1)
-	if err == nil {
-		err = c.arena.Grow(c.budget, size)
-	}
-	if err != nil {
+func (c *cache) makeRoom() {
+	size := min(max(firstArenaWords, 2*len(c.arena.Data)), c.mostWords)
+	if size > len(c.arena.Data) {
+		err := c.grow(size)
+		if err == nil {
+			return
+		}
 		c.mostWords = len(c.arena.Data)
 	}
 	clear(c.slots.Data)
-	c.used = min(1, len(c.arena.Data)) // The first word stays empty, since 0 marks a free slot.
+	c.used = 0
+	c.entries = 0
+}
+
+func (c *cache) grow(words int) error {
+	var slots memory.Array[uint64]
+	err := slots.Grow(c.budget, words/wordsPerSlot)
+	if err == nil {
+		err = c.arena.Grow(c.budget, words)
+	}
+	if err != nil {
+		slots.Free()
+		return err
+	}
+	for _, slot := range c.slots.Data {
+		if slot != 0 {
+			*slotOf(slots.Data, slot) = slot
+		}
+	}
+	c.slots.Free()
+	c.slots = slots
+	return nil
 }

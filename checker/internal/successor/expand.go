@@ -116,6 +116,9 @@ func (x *Expander) Successor(i int) []uint64 { return x.Next[i*x.Words : (i+1)*x
 // Expand replaces the results with the successors of some states that lie side by side.
 func (x *Expander) Expand(states []uint64) {
 	x.reset()
+	if x.reducer != nil && len(states) > x.Words {
+		x.reducer.prepare(states)
+	}
 	if x.reducer != nil || x.Gap > 0 {
 		for at := 0; at < len(states) && !x.Overflow; at += x.Words {
 			x.expandByNode(states[at : at+x.Words])

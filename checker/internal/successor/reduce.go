@@ -1,8 +1,10 @@
 package successor
 
 import (
+	"math"
 	"slices"
 
+	"github.com/turnstile-mc/turnstile/checker/internal/column"
 	"github.com/turnstile-mc/turnstile/checker/internal/store"
 	"github.com/turnstile-mc/turnstile/checker/internal/tables"
 	"github.com/turnstile-mc/turnstile/internal/base/memory"
@@ -24,15 +26,19 @@ type reducer struct {
 	key     []uint64 // the latest projection, and one more word for what is asked about it
 	entry   entry    // the latest that was made
 	cutoffs cutoffs
+	graph   localGraph
+	keys    []uint64 // see prepare
 
 	// The workings of the latest call of glue.
-	closure  store.List // the projection, and all that silent deliveries make of it
-	reached  []edge     // how each of those was reached
-	outlooks []outlook  // of each of those
+	closure  closure   // the projection, and all that silent deliveries make of it
+	reached  []edge    // how each of those was reached
+	outlooks []outlook // of each of those
 	visible  []edge
 	results  []uint64
 	covered  store.List // the results so far and all that silent deliveries make of them, each with an appearance
 	coverKey []uint64
+	// fewestLeft has, for each visible move, the fewest messages that a later one of its appearance leaves in the inbox.
+	fewestLeft []int
 }
 
 // The fields of the last word of a key.
@@ -58,6 +64,8 @@ type glued struct {
 
 func newReducer(s *Space, budget memory.Budget, shares int) *reducer {
 	r := &reducer{x: s.newLocalExpander(), cache: newCache(budget, shares)}
+	r.graph = newLocalGraph(s, r.silent)
+	r.closure.graph = &r.graph
 	for _, node := range s.nodes {
 		own := append([]field{node.local, node.left}, s.budgets...)
 		for _, in := range node.inbox {
@@ -70,12 +78,15 @@ func newReducer(s *Space, budget memory.Budget, shares int) *reducer {
 
 // project returns the key for a node's own moves from a state.
 func (r *reducer) project(state []uint64, node int) []uint64 {
-	r.key = r.key[:0]
-	for i, mask := range r.masks[node] {
-		r.key = append(r.key, state[i]&mask)
-	}
-	r.key = append(r.key, keyNode.pack(uint64(node)))
+	r.key = r.appendKey(r.key[:0], state, node)
 	return r.key
+}
+
+func (r *reducer) appendKey(keys, state []uint64, node int) []uint64 {
+	for i, mask := range r.masks[node] {
+		keys = append(keys, state[i]&mask)
+	}
+	return append(keys, keyNode.pack(uint64(node)))
 }
 
 // inject puts a node's projection into a state.
@@ -109,13 +120,39 @@ func (r *reducer) expand(x *Expander, state []uint64, node *nodeLayout) outlooks
 	return entry.outlooks()
 }
 
+// prepare fills the cache with the nodes' own moves from some states that lie side by side. That is quicker than to let
+// entryFor do so for one after another, since the look-ups of many projections overlap.
+func (r *reducer) prepare(states []uint64) {
+	words := r.x.Words
+	for node := range r.masks {
+		r.keys = r.keys[:0]
+		for at := 0; at < len(states); at += words {
+			r.keys = r.appendKey(r.keys, states[at:at+words], node)
+		}
+		r.graph.reset(&r.x.nodes[node])
+		for _, i := range r.cache.missing(r.keys, words+1) {
+			r.graph.add(r.keys[i*(words+1):][:words])
+		}
+		roots := r.graph.projections.Len()
+		isSmall := r.graph.expandAll(widestClosure)
+		for root := 0; root < roots && isSmall && !r.x.Overflow; root++ {
+			key := r.project(r.graph.projections.At(root), node)
+			r.keep(key, store.Hash(key), r.glueFrom(int32(root), 0))
+		}
+	}
+}
+
 // entryFor returns the glued moves for a key, which are valid until its next call, or nil if a number did not fit.
 func (r *reducer) entryFor(key []uint64) entry {
 	hash := store.Hash(key)
 	if known := r.cache.find(key, hash); known != nil {
 		return known
 	}
-	g := r.glue(key)
+	return r.keep(key, hash, r.glue(key))
+}
+
+// keep makes the entry for the moves that have just been glued.
+func (r *reducer) keep(key []uint64, hash uint64, g glued) entry {
 	if r.x.Overflow {
 		return nil
 	}
@@ -151,46 +188,56 @@ func (r *reducer) silent(m *Move) bool {
 // glue finds the visible moves that follow silent deliveries, for a key. It leaves those worth taking in r.visible, and
 // their projections in r.results.
 func (r *reducer) glue(key []uint64) glued {
-	x := r.x
-	projection, asked := key[:x.Words], key[x.Words]
-	node := &x.nodes[keyNode.unpack(asked)]
-	x.widener.ticked = 0
-	g := r.explore(projection, node)
+	projection, asked := key[:r.x.Words], key[r.x.Words]
+	r.graph.reset(&r.x.nodes[keyNode.unpack(asked)])
+	return r.glueFrom(r.graph.add(projection), keySender.unpack(asked))
+}
+
+// glueFrom is glue for a projection of the graph, and the keySender of its key.
+func (r *reducer) glueFrom(root int32, sender uint64) glued {
+	x, node := r.x, r.graph.node
+	g := r.exploreFrom(root)
 	if g.facts&TooWide != 0 {
 		r.visible = r.visible[:0]
 		return glued{facts: TooWide}
 	}
-	if sender := keySender.unpack(asked); sender != 0 {
+	if sender != 0 {
 		r.cutOff(&x.nodes[sender-1].outbox[node.id])
 	}
+	x.widener.ticked = 0
 	r.dropCovered(node)
-	g.ticked = x.widener.ticked
+	g.ticked |= x.widener.ticked
 	return g
 }
 
 // explore fills the closure of a projection, and lists every visible move from it.
-func (r *reducer) explore(projection []uint64, node *nodeLayout) (g glued) {
-	x := r.x
-	r.closure.Reset(x.Words)
-	r.closure.Add(projection)
+func (r *reducer) explore(projection []uint64, node *nodeLayout) {
+	r.graph.reset(node)
+	r.exploreFrom(r.graph.add(projection))
+}
+
+func (r *reducer) exploreFrom(root int32) (g glued) {
+	r.closure.reset()
+	r.closure.add(root)
 	r.reached = append(r.reached[:0], edge{from: -1})
 	r.outlooks = r.outlooks[:0]
 	r.visible = r.visible[:0]
 	r.results = r.results[:0]
-	for at := int32(0); int(at) < r.closure.Len() && !x.Overflow; at++ {
-		outlook := x.expandNode(r.closure.At(int(at)), node)
-		r.outlooks = append(r.outlooks, outlook)
-		g.note(&x.Results, outlook, at)
-		for i := range x.Moves {
-			step := edge{x.Moves[i], at}
-			if !r.silent(&step.Move) {
-				r.visible = append(r.visible, step)
-				r.results = append(r.results, x.Successor(i)...)
+	for at := int32(0); int(at) < r.closure.Len() && !r.x.Overflow; at++ {
+		seen := r.graph.vertex(r.closure.members[at])
+		r.x.Overflow = r.graph.x.Overflow
+		r.outlooks = append(r.outlooks, seen.outlook)
+		g.note(seen, at)
+		for i := seen.firstArc; i != none; i = r.graph.arcs[i].next {
+			step := &r.graph.arcs[i]
+			if step.to == none {
+				r.visible = append(r.visible, edge{step.Move, at})
+				r.results = append(r.results, r.graph.result(i)...)
 				continue
 			}
-			isNew := r.closure.Add(x.Successor(i))
+			isNew := r.closure.add(step.to)
 			if isNew {
-				r.reached = append(r.reached, step)
+				r.reached = append(r.reached, edge{step.Move, at})
 			}
 		}
 		if r.closure.Len() > widestClosure {
@@ -201,19 +248,24 @@ func (r *reducer) explore(projection []uint64, node *nodeLayout) (g glued) {
 }
 
 // note adds what was seen in one state of the closure.
-func (g *glued) note(seen *Results, o outlook, at int32) {
+func (g *glued) note(seen *vertex, at int32) {
 	if seen.Facts&ModelError != 0 && g.facts&ModelError == 0 {
-		first := slices.IndexFunc(seen.Blocked, func(m Move) bool { return m.Has(ModelError) })
-		g.failure = edge{seen.Blocked[first], at}
+		g.failure = edge{seen.failure, at}
 	}
+	o := seen.outlook
 	g.outlooks |= only(o)
 	g.facts |= seen.Facts
-	g.cuts += seen.Cuts
+	g.cuts += seen.cuts
+	g.ticked |= seen.ticked
 }
 
 // dropCovered removes each visible move whose result is an earlier one's plus silent deliveries, and that appears the same.
 // Those deliveries did not matter to it, and can wait.
 func (r *reducer) dropCovered(node *nodeLayout) {
+	anyAlike := r.findAlike(node)
+	if !anyAlike {
+		return
+	}
 	words := r.x.Words
 	r.covered.Reset(words + 1)
 	kept := 0
@@ -224,15 +276,37 @@ func (r *reducer) dropCovered(node *nodeLayout) {
 		if !isNew || r.x.Overflow {
 			continue
 		}
+		r.coverClosure(node, appearance, r.fewestLeft[i])
 		r.visible[kept] = step
 		copy(r.results[kept*words:], result)
 		kept++
-		if slices.ContainsFunc(r.visible[i+1:], func(later edge) bool { return later.appearance() == appearance }) {
-			r.coverClosure(node, appearance)
-		}
 	}
 	r.visible = r.visible[:kept]
 	r.results = r.results[:kept*words]
+}
+
+// findAlike fills r.fewestLeft, and reports whether any two visible moves appear the same.
+func (r *reducer) findAlike(node *nodeLayout) (found bool) {
+	r.fewestLeft = column.Sized(r.fewestLeft, len(r.visible))
+	for i := len(r.visible) - 1; i >= 0; i-- {
+		r.fewestLeft[i] = math.MaxInt
+		appearance := r.visible[i].appearance()
+		for later := i + 1; later < len(r.visible); later++ {
+			if r.visible[later].appearance() == appearance {
+				r.fewestLeft[i] = min(r.fewestLeft[later], r.inboxSize(r.results[later*r.x.Words:], node))
+				found = true
+				break
+			}
+		}
+	}
+	return found
+}
+
+func (r *reducer) inboxSize(projection []uint64, node *nodeLayout) (messages int) {
+	for i := range node.inbox {
+		messages += len(r.x.Tables.Contents(tables.ContentsID(node.inbox[i].get(projection))).Messages)
+	}
+	return messages
 }
 
 // cover notes that a move of some appearance need not lead to a result again, and reports whether that is news.
@@ -242,10 +316,13 @@ func (r *reducer) cover(result []uint64, appearance uint64) bool {
 	return r.covered.Add(r.coverKey)
 }
 
-// coverClosure covers all that silent deliveries make of the result that was covered last.
-func (r *reducer) coverClosure(node *nodeLayout, appearance uint64) {
+// coverClosure covers all that silent deliveries make of the result that was covered last, down to so many messages.
+func (r *reducer) coverClosure(node *nodeLayout, appearance uint64, fewest int) {
 	x := r.x
 	for at := r.covered.Len() - 1; at < min(r.covered.Len(), widestClosure) && !x.Overflow; at++ {
+		if r.inboxSize(r.covered.At(at), node) <= fewest {
+			return // Each delivery takes one message, so the rest have no more.
+		}
 		x.expandNode(r.covered.At(at)[:x.Words], node)
 		for i := range x.Moves {
 			if r.silent(&x.Moves[i]) {
