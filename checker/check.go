@@ -23,6 +23,7 @@ func Check(ctx context.Context, algorithm model.Algorithm, config Config) (Repor
 	for _, t := range tasks {
 		t.proofs = proven
 		t.properties = stillOpen(t, outcomes)
+		t.givenUp = givenUpBelow(t, outcomes)
 		if len(t.properties) == 0 {
 			continue
 		}

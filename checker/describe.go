@@ -2,8 +2,6 @@ package checker
 
 import (
 	"cmp"
-
-	"github.com/turnstile-mc/turnstile/checker/internal/store"
 )
 
 // This file sums up the searches of a scope for the report: their counts, and the limit that stopped them.
@@ -61,7 +59,7 @@ func (s *searched) foundWitness() bool {
 
 // isLaddersOwn reports whether a stop is the ladder's cap on a rung, and not a limit that the user set.
 func (t task) isLaddersOwn(s stop) bool {
-	return s.Cause == WorkLimit || s.bySize() && t.maxStates < cmp.Or(t.MaxStates, store.MostStates)
+	return s.Cause == WorkLimit || s.bySize() && t.hasLaddersCap()
 }
 
 // mainStop picks the search whose stop speaks for the scope. A limit on time or memory, or an interrupt, says more than

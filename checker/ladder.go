@@ -34,6 +34,12 @@ func stillOpen(t task, below []outcome) []property.Property {
 	})
 }
 
+func givenUpBelow(t task, below []outcome) []property.Property {
+	return filter(t.properties, func(p property.Property) bool {
+		return slices.ContainsFunc(below, func(o outcome) bool { return o.rulings[p].unfinished() })
+	})
+}
+
 func summarise(first task, outcomes []outcome, notes []string) Report {
 	report := Report{Algorithm: first.algorithm.Name(), Notes: notes, Warnings: warnings(outcomes)}
 	for _, o := range outcomes {
@@ -42,7 +48,8 @@ func summarise(first task, outcomes []outcome, notes []string) Report {
 		report.Notes = appendNew(report.Notes, o.system.Notes()...)
 	}
 	refused := slices.ContainsFunc(outcomes, func(o outcome) bool { return refuses(o.done) })
-	if refused && !slices.ContainsFunc(first.properties, func(p property.Property) bool { return p.Future }) {
+	judged := slices.ContainsFunc(first.properties, func(p property.Property) bool { return p.Future })
+	if refused && !judged && len(first.Properties) == 0 {
 		report.Notes = append(report.Notes, availabilityUnjudged)
 	}
 	for _, p := range first.properties {

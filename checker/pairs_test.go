@@ -7,6 +7,7 @@ import (
 
 	"github.com/turnstile-mc/turnstile/algos/ricartagrawala"
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -20,7 +21,7 @@ func anyNumber(nodes int) schedules.Scope {
 // mutexWithin gives the search too few states to decide anything large, and the proof enough.
 func mutexWithin(t *testing.T, algorithm model.Algorithm, within schedules.Scope) checker.Result {
 	t.Helper()
-	config := checker.Config{Scope: within, Properties: []string{"mutex"}, Limits: checker.Limits{MaxStates: 60_000}}
+	config := checker.Config{Scope: within, Properties: []string{"mutex"}, Limits: checker.Limits{MaxStates: int64(slow.Cases(5_000, 60_000))}}
 	return check(t, algorithm, config).Property("mutex")
 }
 
@@ -28,6 +29,9 @@ func TestPairsProveTheAlgorithmsThatAskForPermission(t *testing.T) {
 	for name, reorders := range map[string]bool{
 		"lamport": false, "lamport-tla": false, "ricart-agrawala": true, "singhal": true, "carvalho-roucairol": true, "ricart-agrawala-rw": true,
 	} {
+		if !slow.Wanted() && name != "lamport-tla" && name != "ricart-agrawala-rw" {
+			continue
+		}
 		within := anyNumber(3)
 		if reorders {
 			within.Network = schedules.Reorder
@@ -69,13 +73,23 @@ func contentWith(replies int) model.Algorithm {
 	return model.Define("content", spec)
 }
 
+// wantProofUpTo checks an algorithm that is safe on so many nodes, and on no more.
+func wantProofUpTo(t *testing.T, nodes int) {
+	if got := mutexWithin(t, contentWith(nodes-1), anyNumber(nodes)); got.Verdict != checker.Holds || got.Reduction != byPairs {
+		t.Errorf("on %d nodes: %+v", nodes, got)
+	}
+	if got := mutexWithin(t, contentWith(nodes-1), anyNumber(nodes+1)); got.Verdict == checker.Holds {
+		t.Errorf("on %d nodes: %+v", nodes+1, got)
+	}
+}
+
+func TestFiveRepliesAreEnoughForSixNodesAndNotForSeven(t *testing.T) {
+	slow.Skip(t, "it takes some seconds")
+	wantProofUpTo(t, 6)
+}
+
 func TestConditionsOfAProof(t *testing.T) {
-	if got := mutexWithin(t, contentWith(5), anyNumber(6)); got.Verdict != checker.Holds {
-		t.Errorf("five replies on 6 nodes: %+v", got)
-	}
-	if got := mutexWithin(t, contentWith(5), anyNumber(7)); got.Verdict == checker.Holds {
-		t.Errorf("five replies on 7 nodes: %+v", got)
-	}
+	wantProofUpTo(t, 3)
 
 	spec := ricartagrawala.Spec()
 	spec.Receive = func(_ model.Node, s ricartagrawala.State, _ model.NodeID, _ ricartagrawala.Message) (_ ricartagrawala.State, out model.Effects[ricartagrawala.Message]) {
@@ -88,6 +102,7 @@ func TestConditionsOfAProof(t *testing.T) {
 }
 
 func TestTheLadderNamesOnlyTheNodesThatAreProved(t *testing.T) {
+	slow.Skip(t, "the proofs take a second")
 	got := check(t, contentWith(4), checker.Config{Properties: []string{"mutex"}}).Property("mutex")
 	var proved []int
 	for _, s := range got.Scopes {

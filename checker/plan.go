@@ -16,6 +16,8 @@ type search struct {
 	// apart says that the search has one property, which needs a graph of its own.
 	apart     bool
 	maxStates int64
+	// thrifty says to stop as soon as the graph is bound to outgrow the rung.
+	thrifty bool
 	// shortens says that a run to a violation is known, and that this search is for the shortest.
 	shortens bool
 	// exhaustive says to go on to the end of the graph, even when every property has been violated.
@@ -76,7 +78,7 @@ func searchBy(m method, t task, begun bool, done []searched) (s search, wanted b
 	}
 	open := filter(openProperties(t, done), func(p property.Property) bool { return m.decides(t, p) })
 	promising := filter(open, func(p property.Property) bool { return worthTrying(m, t, p, done) })
-	s = search{method: m, maxStates: statesFor(m, t, promising, done)}
+	s = search{method: m, maxStates: statesFor(m, t, promising, done), thrifty: isThrifty(t, promising, done)}
 
 	if !begun && (slices.ContainsFunc(promising, sharesGraph) || needsCounts(m, t, promising)) {
 		s.properties = filter(promising, sharesGraph)
@@ -101,6 +103,7 @@ func searchBy(m method, t task, begun bool, done []searched) (s search, wanted b
 			s.apart = true
 			s.properties = []property.Property{p}
 			s.shortens = hasRun(p, done)
+			s.thrifty = isThrifty(t, s.properties, done)
 			if p.Unasked(t.Properties) {
 				s.maxStates = min(s.maxStates, statesForUnasked(done))
 			}
@@ -132,6 +135,13 @@ func statesFor(m method, t task, promising []property.Property, done []searched)
 	return t.maxStates
 }
 
+// isThrifty reports whether a search is worth no more than its chance to finish. The first rung that is too large for a
+// property is searched up to its cap, for the sake of short runs. The higher ones would mostly repeat those runs.
+func isThrifty(t task, properties []property.Property, done []searched) bool {
+	worthMore := func(p property.Property) bool { return !slices.Contains(t.givenUp, p) || hasRun(p, done) }
+	return len(properties) > 0 && !slices.ContainsFunc(properties, worthMore)
+}
+
 // statesForUnasked limits the search for a property that nobody asked for, by the size of the graphs that they did.
 func statesForUnasked(done []searched) int64 {
 	states := int64(defaultRungStates)
@@ -161,7 +171,7 @@ func moot(t task, p property.Property, done []searched) bool {
 	if !p.Future || refuses(done) {
 		return false
 	}
-	return p.Unasked(t.Properties) || slices.ContainsFunc(done, func(s searched) bool { return s.usage != nil })
+	return p.Unasked(t.Properties) || slices.ContainsFunc(done, func(s searched) bool { return s.usage != nil && !s.timesHandover() })
 }
 
 // final reports whether no later search could improve on a finding.

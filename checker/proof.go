@@ -24,7 +24,7 @@ import (
 
 // The work that the proofs of one check may take, in the unit of pairs.Proof.Work.
 const (
-	ladderProofWork = 2 << 20  // about a second
+	ladderProofWork = 2 << 20  // about a second, for rungs of the default size
 	briefProofWork  = 32 << 20 // where a search could decide mutex too, or other properties are waiting
 	longProofWork   = 16 << 30 // where only a proof is likely to end
 )
@@ -93,7 +93,7 @@ func (s *searcher) tryProof(ctx context.Context, nodes int) {
 func (t task) proofWork(nodes int) int64 {
 	switch {
 	case t.onLadder:
-		return ladderProofWork
+		return ladderProofWork * t.maxStates / defaultRungStates
 	case nodes > 3 && t.scope.Shifts() && len(t.properties) == 1:
 		return longProofWork
 	}

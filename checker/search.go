@@ -117,7 +117,8 @@ func (s *searcher) searchGraph(ctx context.Context, e *evidence, progress func()
 	if s.Stats && !e.apart {
 		e.stats = s.stats(ctx, g)
 	}
-	if e.probe && (e.gaveWay || causeOf(stopped) == StateLimit && e.maxStates < s.maxStates) {
+	full := causeOf(stopped) == StateLimit || e.thrifty && causeOf(stopped) == WorkLimit
+	if e.probe && (e.gaveWay || full && e.maxStates < s.maxStates) {
 		e.gaveWay = true // A larger search will go over this graph again, so nothing more is spent on it.
 		return nil
 	}
@@ -176,13 +177,14 @@ func (s *searcher) explore(ctx context.Context, e *evidence, progress func()) (g
 	}
 	e.cutBy = s.tables.CutBy()
 	e.drifts = g.Seen&successor.Drifting != 0
+	if e.yields && e.drifts && e.thrifty && s.scope.Shifts() && errors.Is(stopped, graph.ErrWork) {
+		e.gaveWay = true // It would soon have yielded to capped gaps, whose graph may well fit.
+		stopped = nil
+	}
 	e.size = Graph{States: g.States(), Transitions: g.Transitions, Cut: g.Cuts, Depth: g.Depth()}
 	// A last level whose findings were not followed up must not count as searched.
 	e.size.Complete = g.Complete() && stopped == nil
-	if e.timesHandover() {
-		return g, stopped, err
-	}
-	e.refused = g.Seen&successor.Refused != 0
+	e.refused = g.Seen&successor.Refused != 0 && !e.timesHandover()
 	if e.size.Complete {
 		e.usage = &usage{entered: g.Seen&successor.Entered != 0, reordered: s.tables.Reordered(), spent: analysis.Spent(g)}
 	}
@@ -225,7 +227,11 @@ func (s *searcher) newGraph(e *evidence) (*graph.Graph, error) {
 	if failure != nil {
 		return nil, s.confirmError(e, nil, failure, true)
 	}
-	limits := graph.Limits{Workers: s.Workers, MaxStates: e.maxStates, MaxWork: s.maxWork / e.overhead(), Memory: memory.Budget(s.MaxMemory)}
+	limits := graph.Limits{
+		Workers: s.Workers, Memory: memory.Budget(s.MaxMemory),
+		MaxStates: e.maxStates, MaxWork: s.maxWork / e.overhead(),
+		Foresees: s.hasLaddersCap() && !e.shortens, Thrifty: e.thrifty,
+	}
 	g := graph.New(space, first, limits)
 	phase := "search"
 	if !e.unreduced() {

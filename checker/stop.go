@@ -23,7 +23,7 @@ type StopCause string
 // The causes of a stop.
 const (
 	StateLimit  StopCause = "states"    // MaxStates, or the cap on a rung of the ladder
-	WorkLimit   StopCause = "work"      // the cap on a rung whose states are slow to make
+	WorkLimit   StopCause = "work"      // the cap on the work of a rung, which it has passed or is bound to
 	MemoryLimit StopCause = "memory"    // MaxMemory
 	TimeLimit   StopCause = "time"      // Timeout, or the context's deadline
 	Interrupt   StopCause = "interrupt" // the context was cancelled
@@ -73,7 +73,7 @@ func (t task) stopSentence(s searched, covered int) string {
 	case StateLimit:
 		cause = "at the limit of " + words.Count(s.maxStates, "state")
 	case WorkLimit:
-		cause = "because its nodes have too many or too large states for the ladder (give the scope a size to search on)"
+		cause = "because it would take more work than the ladder spends on a rung (give the scope a size to search on)"
 	case MemoryLimit:
 		cause = "at the memory limit of " + humanize.IBytes(uint64(t.MaxMemory))
 	case TimeLimit:

@@ -26,6 +26,8 @@ type task struct {
 	maxStates  int64 // in each graph
 	maxWork    int64 // in each graph; see tables.Visit
 	onLadder   bool
+	// givenUp has the properties whose search a lower rung could not finish.
+	givenUp []property.Property
 	// proofOnly marks a rung that is too large to search. It counts only if a proof by pairs succeeds.
 	proofOnly bool
 	proofs    *proofs // shared by the tasks of one check; the planner does not read them
@@ -121,3 +123,6 @@ func newTask(algorithm model.Algorithm, config Config, onLadder bool) (t task, e
 func (t task) inapplicable(p property.Property) string {
 	return p.Inapplicable(t.system.Definition, t.scope)
 }
+
+// hasLaddersCap reports whether the limit on states is the ladder's, and not one that the user set.
+func (t task) hasLaddersCap() bool { return t.maxStates < cmp.Or(t.MaxStates, store.MostStates) }

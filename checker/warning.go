@@ -17,7 +17,7 @@ const (
 	nobodyEntered = "No node ever entered the critical section, so this says little."
 	uncontended   = "No run could break mutex, as the lock has room for every client that asks: check more nodes."
 
-	availabilityUnjudged = "Some requests are refused, and no run was judged for a client that can never get in: add --property availability."
+	availabilityUnjudged = "Requests are refused: add --property availability to see whether a client can always get in."
 )
 
 // usage is how much of its scope the runs of a complete graph used.
@@ -108,10 +108,10 @@ func caveats(p property.Property, result Result, outcomes []outcome) (notes []st
 		return notes
 	}
 	if !slices.ContainsFunc(result.Scopes, func(s schedules.Scope) bool { return s.Requests == schedules.Unbounded }) {
-		notes = append(notes, "Bounded requests cannot show endless overtaking: for that, check unbounded requests.")
+		notes = append(notes, "Bounded requests cannot show endless overtaking: check unbounded ones.")
 	}
 	if slices.ContainsFunc(outcomes, func(o outcome) bool { return refuses(o.done) }) {
-		notes = append(notes, "Some requests are refused. A refused request does not wait, so a client may be refused for ever.")
+		notes = append(notes, "Some requests are refused, and do not wait: a client may be refused for ever.")
 	}
 	return notes
 }

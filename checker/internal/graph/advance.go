@@ -71,10 +71,8 @@ func (g *Graph) Advance(ctx context.Context, tests []string) (Findings, error) {
 	if g.Seen&successor.Runaway != 0 {
 		return Findings{}, ErrRunaway
 	}
-	if g.MaxWork > 0 {
-		if g.InParallel(g.Expanded(), g.States(), 2048, g.weigh); g.effort.Load()+g.Transitions > g.MaxWork {
-			return Findings{}, ErrWork
-		}
+	if err := g.weighFrontier(); err != nil {
+		return Findings{}, err
 	}
 	if g.Archivable(g.Expanded()) > int64(g.Memory)/archiveShare {
 		g.Archive(g.Expanded(), g.Parts())
@@ -109,22 +107,6 @@ func (g *Graph) Advance(ctx context.Context, tests []string) (Findings, error) {
 		}
 	}
 	return e.conclude()
-}
-
-// weigh adds the work of some states to the graph's.
-func (g *Graph) weigh(w *Worker, from, to uint32) {
-	work := int64(0)
-	for node := range g.Scope.Nodes {
-		senders := g.Senders(node)
-		for index := from; index < to; index++ {
-			w.inbox = w.inbox[:0]
-			for _, sender := range senders {
-				w.inbox = append(w.inbox, g.Link(g.At(index), sender, node))
-			}
-			work += g.Tables.Visit(g.search, node, g.Local(g.At(index), node), w.inbox)
-		}
-	}
-	g.effort.Add(work)
 }
 
 // prepare makes sure that the workers can get on.

@@ -16,7 +16,7 @@ import (
 // The reasons why a search stops early, besides memory.ErrFull, store.ErrTooMany and the end of its context.
 var (
 	ErrStates  = errors.New("too many states")
-	ErrWork    = errors.New("too many or too large node states")
+	ErrWork    = errors.New("too much work")
 	ErrRunaway = errors.New("the graph keeps growing")
 	ErrTooWide = errors.New("a reduction has met its limit")
 )
@@ -27,6 +27,9 @@ type Limits struct {
 	MaxStates int64
 	MaxWork   int64 // in the unit of tables.Visit, plus one for each transition; 0 is no limit
 	Memory    memory.Budget
+	// These two need a MaxWork. Foresees does not begin a level that is bound to pass MaxStates, and so to be abandoned.
+	// Thrifty gives up as soon as the graph is bound to pass either limit.
+	Foresees, Thrifty bool
 }
 
 // A Graph is the states found so far. Level d is the states that are first reached by d moves. The last level is the
@@ -47,6 +50,7 @@ type Graph struct {
 	workers []*Worker
 	search  uint32       // see tables.Visit
 	effort  atomic.Int64 // the work so far, if there is a limit on it
+	works   []int64      // what the work came to with each level
 }
 
 // New returns a graph that holds the first state of a space.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"os"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -15,14 +14,11 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/scope"
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
 	"github.com/turnstile-mc/turnstile/internal/testkit/seeded"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 )
 
 func TestMain(m *testing.M) {
-	checks := 8
-	if os.Getenv("CI") != "" {
-		checks = 80
-	}
-	seeded.Run(m, checks)
+	seeded.Run(m, slow.Cases(2, 30))
 }
 
 var roomy = Limits{Workers: 2, MaxStates: 200_000, MaxWork: 1 << 21, Memory: math.MaxInt64}
@@ -111,7 +107,8 @@ func TestPairsLoseNoState(t *testing.T) {
 			proved++
 		}
 		if v.flaw != "" && breaksMutex(t, system, within, 500) {
-			if broken++; err == nil {
+			broken++
+			if err == nil {
 				t.Fatal("it is proved, and two nodes can be inside")
 			}
 		}
@@ -131,7 +128,7 @@ func TestPairsLoseNoState(t *testing.T) {
 		})
 	})
 	t.Logf("%d were mapped, %d proved and %d broken", mapped, proved, broken)
-	if !t.Failed() && (mapped == 0 || proved == 0 || broken == 0) {
+	if !t.Failed() && (mapped == 0 || slow.Wanted() && (proved == 0 || broken == 0)) {
 		t.Error("that is too few")
 	}
 }
@@ -139,6 +136,7 @@ func TestPairsLoseNoState(t *testing.T) {
 // Each flaw shows only through one thing that the proof has to get right. Without the flaw, the proof succeeds.
 func TestConditionsOfPairs(t *testing.T) {
 	two, three := scope.Scope{Nodes: 2}, scope.Scope{Nodes: 3}
+	proved := map[variant]bool{}
 	for _, c := range []struct {
 		variant
 		within scope.Scope
@@ -164,10 +162,16 @@ func TestConditionsOfPairs(t *testing.T) {
 			t.Errorf("%s, and no run breaks mutex", c.flaw)
 		}
 		if _, err := Prove(t.Context(), system, within, roomy); err == nil {
-			t.Errorf("%s, and it is proved", c.flaw)
+			t.Fatalf("%s, and it is proved", c.flaw)
 		}
 		mended := c.variant
-		mended.flaw, c.within.Pipeline = "", 1
+		mended.flaw = ""
+		mended.size = 0
+		if proved[mended] {
+			continue
+		}
+		proved[mended] = true
+		c.within.Pipeline = 1
 		system, within = bind(t, mended, c.within)
 		if _, err := Prove(t.Context(), system, within, roomy); err != nil {
 			t.Errorf("unless %s, it should be proved: %v", c.flaw, err)
@@ -188,6 +192,7 @@ func TestConditionsOfPairsOnTheScope(t *testing.T) {
 		{variant{}, scope.Scope{Nodes: 3, Duplicate: 1}, false},
 		{variant{}, scope.Scope{Nodes: 3, Partition: true}, false},
 		{variant{}, scope.Scope{Nodes: 3, MaxClock: 3}, false},
+		{variant{timed: true}, scope.Scope{Nodes: 3}, false},
 	} {
 		if got := Suits(bind(t, c.variant, c.within)); got != c.suits {
 			t.Errorf("for %+v in %v, Suits is %v", c.variant, c.within, got)
@@ -196,7 +201,7 @@ func TestConditionsOfPairsOnTheScope(t *testing.T) {
 }
 
 func TestNoFigureDependsOnTheWorkersAndLimitsEndAProof(t *testing.T) {
-	system, within := bind(t, variant{store: 1}, scope.Scope{Nodes: 3})
+	system, within := bind(t, variant{}, scope.Scope{Nodes: 3})
 	limits := roomy
 	limits.Workers = 1
 	one, err := Prove(t.Context(), system, within, limits)

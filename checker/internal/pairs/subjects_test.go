@@ -20,8 +20,8 @@ type variant struct {
 	flaw flaw
 	size int // of the flaw: a number of ticks, an id or a number of replies
 
-	shared   bool
-	capacity int
+	shared, timed bool
+	capacity      int
 }
 
 type flaw string
@@ -77,10 +77,14 @@ func drawVariant(t *rapid.T) variant {
 }
 
 func (v variant) algorithm() model.Algorithm {
-	return model.Define("variant", model.Spec[vars, message]{
+	spec := model.Spec[vars, message]{
 		Init: v.init, Request: v.request, Receive: v.receive, Exit: v.exit, Actions: v.actions,
 		Pipelines: v.flaw == asksTwice, Shared: v.shared, Capacity: v.capacity,
-	})
+	}
+	if v.timed {
+		spec.Timeout = func(_ model.Node, s vars, _ string) (_ vars, out effects) { return s, out }
+	}
+	return model.Define("variant", spec)
 }
 
 func tick(clock model.Clock, times int) model.Clock {
