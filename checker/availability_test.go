@@ -1,8 +1,11 @@
 package checker_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/turnstile-mc/turnstile/algos/lease"
 	"github.com/turnstile-mc/turnstile/checker"
@@ -212,5 +215,26 @@ func TestConditionsOfAvailabilityBehindSilentDeliveries(t *testing.T) {
 	found := checktest.Violates(t, model.Define("jammed", spec), schedules.Scope{PerNode: []int{0, 2, 0}}, "availability").Counterexample
 	if len(found.Trace.Steps) != 7 || !found.Shortest {
 		t.Errorf("%+v", found)
+	}
+}
+
+// Only the search for a way in makes a second try, and here that try interrupts the check.
+func TestAvailabilityHoldsUpNoOtherVerdict(t *testing.T) {
+	defer checker.SetProbeStates(1)()
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	rules := gadgetRules{request: secondTry(func(_ model.Node, s *gadget, out *gadgetEffects) {
+		interrupt()
+		s.A.Tick()
+		out.Refuse()
+	})}
+	config := checker.Config{Scope: schedules.Scope{Nodes: 2}, Properties: []string{"availability", "mutex", "no-starvation", "fifo-fairness"}}
+	report, err := checker.Check(ctx, rules.define(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]string{"availability": "inconclusive", "mutex": "holds", "no-starvation": "holds", "fifo-fairness": "holds"}
+	if diff := cmp.Diff(want, outcomes(report)); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -33,6 +33,10 @@ func TestConditionsOfSilence(t *testing.T) {
 			receive: func(n model.Node, s *gadget, _ *gadgetEffects) { s.Flag = n.TicksLeft("t") == 2 },
 			timeout: explodeIf(func(s gadget) bool { return s.Flag }),
 		}, first, "mutex"},
+		"an action that goes on for ever": {gadgetRules{
+			offers: func(n model.Node, _ gadget) bool { return n.Waiting() },
+			action: func(_ model.Node, s *gadget, _ *gadgetEffects) { s.Flag = !s.Flag },
+		}, first, "no-starvation"},
 		"an age": {gadgetRules{
 			timeout: explode,
 			request: func(n model.Node, s *gadget, out *gadgetEffects) {

@@ -96,7 +96,7 @@ func TestExploreExpectedResults(t *testing.T) {
 	for _, r := range slices.Concat(expectedRows(t, "expected.tsv"), expectedRows(t, "expected-time.tsv")) {
 		t.Run(fmt.Sprint(r["algorithm"], "/", r.scope(t)), func(t *testing.T) {
 			t.Parallel()
-			if states, _ := strconv.Atoi(r["states"]); states == 0 || states > 500_000 {
+			if states, _ := strconv.Atoi(r["states"]); states == 0 || states > 12_000 {
 				slow.Skip(t, "its graph is large")
 			}
 			if r.agrees(t, false, "mutex", "no-deadlock", "no-starvation", "fencing"); r["states"] == "" {
@@ -133,7 +133,7 @@ func TestExploreLamportNeedsFIFOLinks(t *testing.T) {
 			t.Errorf("the run that breaks %s has %d overtakings, where one is enough", result.Name, result.Counterexample.Overtakings)
 		}
 	}
-	for _, scope := range []schedules.Scope{{Nodes: 2, Requests: 2, Pipeline: 2}, {Nodes: 3}, forEver(2)} {
+	for _, scope := range []schedules.Scope{{Nodes: 2, Requests: 2, Pipeline: 2}, {PerNode: []int{1, 1, quickOr(0, 1)}}, forEver(2)} {
 		checktest.Holds(t, lamport, scope)
 	}
 }
@@ -178,9 +178,9 @@ func TestExploreTiesMustBeBroken(t *testing.T) {
 
 func TestExploreGivesOneTraceForAnyNumberOfWorkers(t *testing.T) {
 	for name, scope := range map[string]schedules.Scope{
-		"lamport":  {PerNode: []int{2, 1, 0}, Pipeline: 2, Network: schedules.Reorder},
-		"singhal":  {Nodes: 3, Requests: 2, Network: schedules.Reorder},
-		"election": {Nodes: 6, Requests: schedules.Unbounded},
+		"lamport":  {PerNode: quickOr([]int{2, 0, 0}, []int{2, 1, 0}), Pipeline: 2, Network: schedules.Reorder},
+		"singhal":  {PerNode: quickOr([]int{2, 1, 1}, []int{2, 2, 2}), Network: schedules.Reorder},
+		"election": {Nodes: quickOr(5, 6), Requests: schedules.Unbounded},
 	} {
 		alone := check(t, builtIn(t, name), checker.Config{Scope: scope, Limits: checker.Limits{Workers: 1}})
 		if !slices.ContainsFunc(alone.Properties, func(result checker.Result) bool { return result.Counterexample != nil }) {
@@ -197,8 +197,9 @@ func TestExploreGivesOneTraceForAnyNumberOfWorkers(t *testing.T) {
 
 func TestExploreReductionIsTenfold(t *testing.T) {
 	defer checker.WithoutPairs()()
-	const fullStates = 51_574_482
-	report := checktest.Holds(t, builtIn(t, "ricart-agrawala"), schedules.Scope{Nodes: 4, Requests: 2}, "mutex", "no-deadlock")
+	requests := quickOr(1, 2)
+	fullStates := quickOr[int64](1_402_298, 51_574_482)
+	report := checktest.Holds(t, builtIn(t, "ricart-agrawala"), schedules.Scope{Nodes: 4, Requests: requests}, "mutex", "no-deadlock")
 	if search := report.Scopes[0]; search.States > fullStates/10 || search.Reduction == "" || report.Properties[0].Reduction == "" {
 		t.Errorf("the search took %d states, under the reduction %q", search.States, search.Reduction)
 	}

@@ -185,12 +185,15 @@ func TestExploreStarvationWhoseGapGrows(t *testing.T) {
 func TestExploreAnyNumberOfRequestsWithCappedGaps(t *testing.T) {
 	defer checker.WithoutPairs()()
 	for name, within := range map[string]schedules.Scope{
-		"singhal": forEver(3), "carvalho-roucairol": forEver(3), "lamport-tla": forEver(2),
+		"singhal": forEver(quickOr(2, 3)), "carvalho-roucairol": forEver(quickOr(2, 3)), "lamport-tla": forEver(2),
 	} {
 		for _, result := range checktest.Holds(t, builtIn(t, name), within, "mutex", "no-deadlock", "no-starvation").Properties {
 			mustSay(t, result.Reduction, "gaps between times capped at 2")
 		}
 	}
+}
+
+func TestExploreAnyNumberOfRequestsOfALease(t *testing.T) {
 	checktest.Holds(t, builtIn(t, "lease"), schedules.Scope{Requests: schedules.Unbounded, MaxDelay: 1}, "mutex", "fencing")
 	flooded := checkScope(t, builtIn(t, "lease"), schedules.Scope{Requests: schedules.Unbounded}, "mutex").Properties[0]
 	mustSay(t, string(flooded.Verdict)+flooded.Reason, "inconclusive", "retries", "max-delay")

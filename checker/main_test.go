@@ -1,13 +1,13 @@
 package checker_test
 
 import (
-	"os"
 	"runtime/debug"
 	"testing"
 
 	"github.com/turnstile-mc/turnstile/algos"
 	"github.com/turnstile-mc/turnstile/checker"
 	"github.com/turnstile-mc/turnstile/internal/testkit/seeded"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -19,11 +19,15 @@ const thorough = 500
 // choose another seed, or another number.
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(400) // Thousands of tiny searches would otherwise spend much of their time collecting.
-	checks := thorough / 4
-	if os.Getenv("CI") != "" {
-		checks = thorough
+	seeded.Run(m, quickOr(thorough/10, thorough))
+}
+
+// quickOr returns the first of two sizes for a test, or in CI the second.
+func quickOr[T any](quick, inCI T) T {
+	if slow.Wanted() {
+		return inCI
 	}
-	seeded.Run(m, checks)
+	return quick
 }
 
 func builtIn(t testing.TB, name string) model.Algorithm {

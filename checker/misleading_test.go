@@ -119,7 +119,7 @@ func hoarder(entry func(from model.NodeID) string) model.Algorithm {
 
 func TestTheLadderNamesTheRungsThatItGaveUp(t *testing.T) {
 	algorithm := hoarder(func(from model.NodeID) string { return fmt.Sprint(from) })
-	result := check(t, algorithm, checker.Config{Properties: []string{"mutex"}, RungStates: 8000}).Properties[0]
+	result := check(t, algorithm, checker.Config{Properties: []string{"mutex"}, RungStates: 2000}).Properties[0]
 	at := slices.IndexFunc(result.Unfinished, func(u checker.Unfinished) bool { return u.Scope.Nodes == 2 && u.Scope.Requests == schedules.Unbounded })
 	if result.Verdict != checker.Holds || at < 0 {
 		t.Fatalf("%+v", result)

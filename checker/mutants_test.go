@@ -36,6 +36,7 @@ var (
 	silence   = suite{folder: ".", pattern: "^TestConditionsOfSilence"}
 	symmetry  = suite{folder: ".", pattern: "^TestConditionsOfSymmetry"}
 	gaps      = suite{folder: ".", pattern: "^TestConditionsOfCappedGaps"}
+	lag       = suite{folder: ".", pattern: "^TestCappedGapsShowNoLag"}
 	loops     = suite{folder: ".", pattern: "^TestConditionsOfALoop"}
 	loss      = suite{folder: ".", pattern: "^TestConditionsOfALoss"}
 	partition = suite{folder: ".", pattern: "^TestConditionsOfAPartition"}
@@ -62,7 +63,7 @@ const (
 var mutants = map[string]mutant{
 	"a delivery that sends or enters is silent": {random, reducer, isSilent, "($0 || BROKEN && m.kind == deliver)"},
 	"a request is silent":                       {random, reducer, isSilent, "($0 || BROKEN && m.kind == request && m.Effect == tables.Silent)"},
-	"an action is silent":                       {random, reducer, isSilent, "($0 || BROKEN && m.kind == act && m.Effect == tables.Silent)"},
+	"an action is silent":                       {silence, reducer, isSilent, "($0 || BROKEN && m.kind == act && m.Effect == tables.Silent)"},
 	"a loss within a budget is silent":          {random, reducer, "r.x.partitioned", alwaysTrue},
 	"nothing is flushed before a deadlock":      {random, reducer, "g.outlooks |= only(o)", "if at == 0 || !BROKEN { $0 }"},
 	"only one silent delivery is glued":         {random, reducer, "r.closure.Add(x.Successor(i))", "(at == 0 || !BROKEN) && $0"},
@@ -70,7 +71,7 @@ var mutants = map[string]mutant{
 	"visible moves cover":                       {silence, reducer, "r.silent(&x.Moves[i])", alwaysTrue},
 	"a projection leaves out the fault budgets": {random, reducer, "for _, in := range node.inbox {", "if BROKEN { own = own[:2] }; $0"},
 	"nothing is seen after a silent delivery":   {silence, reducer, "g.facts |= seen.Facts", "if at == 0 || !BROKEN { $0 }"},
-	"a cycle does not matter to starvation":     {random, "analyse.go", "proven = !cyclic", "$0 || BROKEN"},
+	"a cycle does not matter to starvation":     {silence, "analyse.go", "proven = !cyclic", "$0 || BROKEN"},
 
 	"setting a timer is silent":            {silence, events, "len(answer.Timers) > 0", alwaysFalse},
 	"reading a timer is silent":            {silence, events, "answer.ReadTimer", alwaysFalse},
@@ -115,6 +116,8 @@ var mutants = map[string]mutant{
 	"an action may swap two orders":      {gaps, answers, "swapsLanes(n, occasion, answer)", alwaysFalse},
 	"tokens of two orders are compared":  {gaps, "internal/successor/history.go", "!tables.SameOrder(local.Token, watched)", alwaysFalse},
 	"a state to reach needs no real run": {gaps, "method.go", "p.Kind != property.Reachable", alwaysTrue},
+
+	"capped gaps show a lag": {lag, "internal/analysis/survey.go", "!g.Tables.Capped", alwaysTrue},
 
 	"a loop may narrow a gap":                     {loops, growth, "gain < 0", alwaysFalse},
 	"a loop may tick to the end of a growing gap": {loops, growth, "slices.Contains(ticked, upperEnd-1)", alwaysFalse},

@@ -188,12 +188,12 @@ func (n *naive) note(property string, steps int) {
 	}
 }
 
-func (n *naive) judge(p *point, names []string) {
-	for _, name := range names {
-		if judged, _ := p.Property(name); judged.Kind == property.Reachable {
-			n.reached[name] = n.reached[name] || p.Ask(judged) != ""
+func (n *naive) judge(p *point, properties []property.Property) {
+	for _, judged := range properties {
+		if judged.Kind == property.Reachable {
+			n.reached[judged.Name] = n.reached[judged.Name] || p.Ask(judged) != ""
 		} else if !judged.History && p.Judge(judged) != nil {
-			n.note(name, p.Len())
+			n.note(judged.Name, p.Len())
 		}
 	}
 }
@@ -210,7 +210,12 @@ func (n *naive) obligationOf(p *point, step scope.Step) naiveObligation {
 }
 
 // search reports whether the graph has at most that many states.
-func (n *naive) search(mostStates int, properties []string) bool {
+func (n *naive) search(mostStates int, names []string) bool {
+	var properties []property.Property
+	for _, name := range names {
+		named, _ := n.first.Property(name)
+		properties = append(properties, named)
+	}
 	n.points = []*point{n.first}
 	index := map[string]int{n.first.StateKey(): 0}
 	n.judge(n.first, properties)
@@ -224,7 +229,7 @@ func (n *naive) search(mostStates int, properties []string) bool {
 }
 
 // expand takes every step from a point, and numbers the states that are new.
-func (n *naive) expand(from *point, index map[string]int, properties []string) naiveState {
+func (n *naive) expand(from *point, index map[string]int, properties []property.Property) naiveState {
 	state := naiveState{atRest: len(from.inFlight) == 0}
 	for _, node := range from.Nodes {
 		state.waiting = append(state.waiting, node.Waiting > 0)
