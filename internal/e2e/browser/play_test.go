@@ -253,7 +253,7 @@ func clickTheDiagram(p Tab) {
 func askWhyNot(p Tab) {
 	p.Shows("#subtitle", "lease (expiry=3); 3 nodes × 1 request, fifo, pause 1; 0 steps")
 	p.Shows("#time", "Time cannot pass: no timer has ticks left.")
-	p.Becomes(`document.querySelector("#faults .reason")?.textContent.startsWith("No pause yet: a node pauses only when")`, "true")
+	p.Becomes(`document.querySelector("#faults .reason")?.textContent.startsWith("Pause is not offered yet: a node pauses only when")`, "true")
 	p.Click(choice(1, 1))
 	p.Click("#time .choice")
 	p.Shows("#time", "Time cannot pass: client 1 has a timer or a message due, and is not paused.")

@@ -11,6 +11,7 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
 	"github.com/turnstile-mc/turnstile/internal/run/replay"
 	"github.com/turnstile-mc/turnstile/internal/run/tracefile"
+	"github.com/turnstile-mc/turnstile/internal/show/draw"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 	"github.com/turnstile-mc/turnstile/internal/show/tell"
 	"github.com/turnstile-mc/turnstile/internal/testkit/toy"
@@ -167,6 +168,10 @@ func TestEventsAreToldInTheirOrder(t *testing.T) {
 		openings = append(openings, strings.Join(strings.Fields(cause)[:6], " "))
 	}
 	equal(t, "causes", openings, []string{"Node 0 restarted in step 4:", "Node 1 entered in step 9", "Node 0 entered in step 11"})
+	var page strings.Builder
+	must(t, draw.HTML(&page, told))
+	_, explanation, _ := strings.Cut(page.String(), `class="cause">`)
+	equal(t, "the page's explanation opens with the restart", strings.HasPrefix(explanation, openings[0]), true)
 }
 
 func TestTwoLostMessagesOfOneNameAreToldApart(t *testing.T) {

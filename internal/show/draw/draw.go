@@ -8,13 +8,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnstile-mc/turnstile/internal/core/property"
 	"github.com/turnstile-mc/turnstile/internal/core/value"
 	"github.com/turnstile-mc/turnstile/internal/show/story"
 )
 
 // account tells, in paragraphs, how the run breaks its property and why the algorithm let it.
 func account(s *story.Story) []string {
-	return slices.DeleteFunc(slices.Concat([]string{strings.Join(s.Why, " ")}, s.Causes()), func(text string) bool { return text == "" })
+	how := []string{strings.Join(s.Why, " ")}
+	paragraphs := slices.Concat(how, s.Causes())
+	if s.Kind == property.Mutex && !s.Failed() { // The overlap is the last event, and told first it would seem to precede its causes.
+		paragraphs = slices.Concat(s.Causes(), how)
+	}
+	return slices.DeleteFunc(paragraphs, func(text string) bool { return text == "" })
 }
 
 // changesOf lists, for each step from 1, the variables that it changes. At 0 there are none.

@@ -56,10 +56,14 @@ func counter() model.Algorithm {
 	return model.Define("counter", spec)
 }
 
+const longRun = 160
+
 // linear fails unless four times the steps take at most five times as much. The rest allows for longer numbers.
 func linear(t *testing.T, what string, measure func(size int) int) {
 	t.Helper()
-	if short, long := measure(40), measure(160); long > 5*short {
+	short := measure(longRun / 4)
+	long := measure(longRun)
+	if long > 5*short {
 		t.Errorf("%s: %d for a run, and %d for one four times as long", what, short, long)
 	}
 }
@@ -81,9 +85,12 @@ func TestSizeGrowsLinearlyWithTheSteps(t *testing.T) {
 
 // ITF repeats the whole state after every step, so it is linear only where the states do not grow.
 func TestALongRunOfSmallStatesIsLinearInEveryFormat(t *testing.T) {
+	whole := sample(samples.Walk(t, toy.BuiltIn(t, "lamport"), schedules.Scope{Requests: schedules.Unbounded}, 1, longRun))
 	for _, format := range []schedules.Format{schedules.Text, schedules.HTML, schedules.SVG, schedules.ITF, schedules.Porcupine} {
 		linear(t, string(format), func(size int) int {
-			return len(sample(samples.Walk(t, toy.BuiltIn(t, "lamport"), schedules.Scope{Requests: schedules.Unbounded}, 1, 2*size)).show(t, format))
+			start := whole
+			start.Trace.Steps = whole.Trace.Steps[:size]
+			return len(start.show(t, format))
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package draw_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -30,6 +29,10 @@ func TestEveryFormatTellsTheHarsherWorld(t *testing.T) {
 	}
 }
 
+func TestITFGoesOnWithTheFutileAttempt(t *testing.T) {
+	containsAll(t, kept(t, "format-3/availability").show(t, schedules.ITF), "", `"caption":"from here, client 1 has no way in; this is one attempt","index":2`)
+}
+
 func brief(t *testing.T, told *story.Story) string {
 	t.Helper()
 	var text strings.Builder
@@ -45,15 +48,17 @@ func TestEachOutageIsToldFromItsFirstLossToItsLast(t *testing.T) {
 		"Partition: the link from 0 to 1 is down in step 5; the link from 0 to 1 is down from step 7 to step 10; the link from 1 to 0 is down in step 9.")
 }
 
+type tally struct{ Grants int }
+
 // jealous has a server that grants the lock once, and then keeps it.
 func jealous() model.Algorithm {
-	spec := samples.Tiny[struct{ Grants int }, string]()
+	spec := samples.Tiny[tally, string]()
 	spec.Servers = 1
-	spec.Request = func(_ model.Node, s struct{ Grants int }) (_ struct{ Grants int }, out model.Effects[string]) {
+	spec.Request = func(_ model.Node, s tally) (_ tally, out model.Effects[string]) {
 		out.Send(0, "ASK")
 		return s, out
 	}
-	spec.Receive = func(n model.Node, s struct{ Grants int }, from model.NodeID, _ string) (_ struct{ Grants int }, out model.Effects[string]) {
+	spec.Receive = func(n model.Node, s tally, from model.NodeID, _ string) (_ tally, out model.Effects[string]) {
 		if !n.IsServer() {
 			out.Enter()
 		} else if s.Grants == 0 {
@@ -76,13 +81,6 @@ func TestADeadlockShowsTheServersVariables(t *testing.T) {
 	for _, format := range []schedules.Format{schedules.Text, schedules.SVG, schedules.HTML} {
 		containsAll(t, run.show(t, format), "", state)
 	}
-}
-
-func TestEveryFormatDescribesTheNodesFixedParts(t *testing.T) {
-	spec := samples.Tiny[int, string]()
-	spec.Describe = func(n model.Node) string { return fmt.Sprint("quorum ", n.Peers()) }
-	trace := schedules.Trace{Scope: schedules.Scope{Nodes: 2}, Property: "no-deadlock", Steps: []schedules.Step{toy.Ask(0)}}
-	sample{model.Define("deaf", spec), trace}.says(t, "Node 0: quorum {1}; node 1: quorum {0}.")
 }
 
 func TestAnIdleWaitNamesTheTimerThatRunsOn(t *testing.T) {

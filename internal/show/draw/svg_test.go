@@ -233,7 +233,7 @@ func TestSVGStandsAlone(t *testing.T) {
 }
 
 func TestOutputIsTheSameEveryTime(t *testing.T) {
-	run := sample(samples.Long(t))
+	run := gallerySamples(t)["wide"]
 	for _, format := range []schedules.Format{schedules.SVG, schedules.HTML, schedules.ITF} {
 		if first, second := run.show(t, format), run.show(t, format); first != second {
 			t.Errorf("%s differs from one time to the next", format)

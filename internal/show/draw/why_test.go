@@ -62,7 +62,7 @@ func TestADeadlockDrawsWhoWaitsForWhom(t *testing.T) {
 	report, err := checker.Check(t.Context(), maekawa, checker.Config{Scope: schedules.Scope{Nodes: 3}, Properties: []string{"no-deadlock"}})
 	must(t, err)
 	run := sample{maekawa, report.Property("no-deadlock").Counterexample.Trace}
-	run.says(t, "The waiting goes round in a cycle: node 0 waits for node 1, which waits for node 0.")
+	run.says(t, "The waiting goes round in a cycle: node 0 waits for node 1, which waits for node 0.", "Node 0: quorum {0, 1, 2}; node 1: quorum {0, 1}; node 2: quorum {0, 2}.")
 	for _, format := range []schedules.Format{schedules.SVG, schedules.HTML} {
 		containsAll(t, run.show(t, format), "",
 			`class="arrow cycle" data-edge="0 1"`, `class="arrow cycle" data-edge="1 0"`, `class="arrow" data-edge="2 0"`)

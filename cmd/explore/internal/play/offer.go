@@ -115,7 +115,7 @@ func (o *offer) explainFaults(run *executor.Run) {
 		}
 		offered := slices.ContainsFunc(o.Choices, func(c choice) bool { return c.Step.Kind == kind })
 		if !offered && run.Budget(kind) > 0 {
-			o.Faults = append(o.Faults, fmt.Sprintf("No %s yet: %s.", kind, condition(scope.About(kind))))
+			o.Faults = append(o.Faults, words.Sentence(fmt.Sprintf("%s is not offered yet: %s", kind, condition(scope.About(kind)))))
 		}
 	}
 	if left != nil {
