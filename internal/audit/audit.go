@@ -1,8 +1,9 @@
 // Package audit judges what a real lock did, from its log alone.
 //
-// The events of each lock are paired into holds, client by client (requests.go). Then mutex and fencing are each judged
-// twice where the log has a gap, such as an entry with no exit. If a property fails even on the kindest reading of the
-// gaps, it is violated. If it fails only on the harshest, the log leaves it in doubt.
+// The events of each lock are paired into holds, client by client (ledger.go). A log may leave that open: an entry may
+// have no exit, and events of equal times may be out of order or repeated (ties.go). Then mutex and fencing are each
+// judged twice. If a property fails even on the kindest reading, it is violated. If it fails only on the harshest, the
+// log leaves it in doubt.
 package audit
 
 import (
@@ -15,7 +16,6 @@ import (
 
 	"github.com/turnstile-mc/turnstile/internal/audit/locklog"
 	"github.com/turnstile-mc/turnstile/internal/run/executor"
-	"github.com/turnstile-mc/turnstile/internal/run/lockmodel"
 )
 
 // disagreement is the error for a property on which Porcupine and the audit's own judge give different answers.
@@ -23,8 +23,11 @@ func disagreement(property string, h *hold) error {
 	return fmt.Errorf("the audit and Porcupine disagree about %s, at the entry on line %d: %w", property, h.enter.Line, executor.ErrBug)
 }
 
-// MostSkew is the largest skew that Options may hold.
-const MostSkew = 24 * time.Hour
+// The largest durations that Options may hold.
+const (
+	MostSkew = 24 * time.Hour
+	MostHold = 365 * 24 * time.Hour
+)
 
 // Options say what the lock promises, and how far the clocks can be trusted.
 type Options struct {
@@ -32,45 +35,26 @@ type Options struct {
 	Capacity int
 	// Skew is how far the clocks of two clients may differ.
 	Skew time.Duration
+	// MaxHold, unless it is zero, is the longest that a hold can have lasted if the log lacks one of its ends.
+	MaxHold time.Duration
 }
 
-// Run judges a log, whose events it reorders.
+// Run judges a log, whose events it overwrites.
 func Run(log *locklog.Log, options Options) (*Report, error) {
 	notes, err := log.Finish()
 	if err != nil {
 		return nil, err
 	}
-	if options.Skew > 0 && log.GuessedUnit() {
-		return nil, errors.New("--skew needs the unit of the log's times, which are plain numbers: state it as in --time-unit ms")
+	if (options.Skew > 0 || options.MaxHold > 0) && log.GuessedUnit() {
+		return nil, errors.New("--skew and --max-hold need the unit of the log's times, which are plain numbers: state it as in --time-unit ms")
 	}
-	a := &auditor{log: log, options: options, notes: notes, first: math.MaxInt64, began: slices.Repeat([]int64{math.MaxInt64}, len(log.Files))}
-	for _, e := range log.Events {
-		a.first, a.last, a.began[e.File] = min(a.first, e.Time), max(a.last, e.Time), min(a.began[e.File], e.Time)
-		a.hasRequests = a.hasRequests || e.Kind == locklog.Request
-		a.hasShared = a.hasShared || e.Mode == locklog.Shared
+	a, err := judge(log, options)
+	if err != nil {
+		return nil, err
 	}
-	a.mutexJudge = mutexJudge{lockmodel.Semaphore(max(options.Capacity, 1)), int64(options.Skew)}
-	if a.hasShared {
-		a.mutexJudge.lock = lockmodel.ReadersWriters(cmp.Or(options.Capacity, math.MaxInt))
-	}
-
-	slices.SortFunc(log.Events, func(a, b locklog.Event) int {
-		if a.Lock != b.Lock || a.Client != b.Client {
-			return cmp.Or(cmp.Compare(a.Lock, b.Lock), cmp.Compare(a.Client, b.Client))
-		}
-		return byTime(&a, &b)
-	})
-	crashes := map[int32][]locklog.Event{}
-	for events := range runs(log.Events, func(e *locklog.Event) int32 { return e.Lock }) {
-		if events[0].Lock == locklog.Unnamed && len(log.Locks.All) > 1 { // only crashes may be unnamed, and they sort first
-			for own := range runs(events, func(e *locklog.Event) int32 { return e.Client }) {
-				crashes[own[0].Client] = own
-			}
-		} else if err := a.add(newLedger(events, crashes, a.last+int64(options.Skew)+1)); err != nil {
-			return nil, err
-		}
-	}
-	return a.report(), nil
+	a.notes = notes
+	report := a.report()
+	return report, report.suggestLockField(log, options)
 }
 
 // An auditor gathers the facts about all the locks of a log.
@@ -80,106 +64,159 @@ type auditor struct {
 	mutexJudge             mutexJudge
 	hasRequests, hasShared bool
 	first, last            int64
-	began                  []int64 // the first time in each file
+	endOfTime              int64                     // later than any event can have happened
+	coarsest               *locklog.File             // the file whose times are the least precise
+	crashes                map[int32][]locklog.Event // by client, those that name no lock, and so apply to all
 	notes                  []string
 
-	locks, entries, tokens int
-	mutex, fencing         finding
-	totals                 ledger         // of all the locks, with no holds
-	unended, tokenless     *locklog.Event // the first entry with no end, and the first that lacks a token among others
-	early                  *locklog.Event // the first exit whose entry came before the log began
-	slowest, overtaken     *hold
-	overtakings            int
+	locks, entries     int
+	mutex              mutexFindings
+	fencing            fencingFindings
+	totals             ledger // of all the locks, with no holds
+	slowest, overtaken *hold
+	overtakings        int
 }
 
-// A finding is the evidence against one property.
-type finding struct {
-	count int
-	// proof is the first violation. doubt is the first that the log neither proves nor rules out.
-	proof, doubt []*hold
+// mutexFindings is the evidence against mutex, in all the locks.
+type mutexFindings struct {
+	overlaps shortlist[overlap]
+	// proof shows the longest overlap. doubt shows the first that the log neither proves nor rules out.
+	longest      overlap
+	proof, doubt []span
+	unended      *locklog.Event // the first entry with no end
+	early        *locklog.Event // the first exit whose entry came before the log began
+	overlong     *locklog.Event // the first entry whose hold, as logged, is longer than MaxHold
 }
 
-func keepFirst(kept *[]*hold, found []*hold) {
-	if found != nil && (*kept == nil || byTime(found[len(found)-1].enter, (*kept)[len(*kept)-1].enter) < 0) {
-		*kept = found
+func newAuditor(log *locklog.Log, options Options) *auditor {
+	a := &auditor{log: log, options: options, first: math.MaxInt64, crashes: map[int32][]locklog.Event{}}
+	for _, e := range log.Events {
+		a.first = min(a.first, e.Time)
+		a.last = max(a.last, e.Time)
+		a.hasRequests = a.hasRequests || e.Kind == locklog.Request
+		a.hasShared = a.hasShared || e.Mode == locklog.Shared
 	}
+	a.coarsest = slices.MaxFunc(log.Files, func(x, y *locklog.File) int { return cmp.Compare(x.Precision, y.Precision) })
+	a.endOfTime = a.last + int64(options.Skew+a.coarsest.Precision)
+	a.mutexJudge = mutexJudge{capacity: max(options.Capacity, 1), sharing: a.hasShared, skew: int64(options.Skew)}
+	if a.hasShared && options.Capacity == 0 {
+		a.mutexJudge.capacity = math.MaxInt
+	}
+	a.mutex.overlaps.compare = longestFirst
+	a.fencing.stale.compare = a.earliestFirst
+	return a
 }
 
-func (a *auditor) add(l *ledger) error {
+func (a *auditor) isSemaphore() bool { return a.options.Capacity > 1 && !a.hasShared }
+
+func judge(log *locklog.Log, options Options) (*auditor, error) {
+	a := newAuditor(log, options)
+	slices.SortFunc(log.Events, func(x, y locklog.Event) int {
+		if x.Lock != y.Lock || x.Client != y.Client {
+			return cmp.Or(cmp.Compare(x.Lock, y.Lock), cmp.Compare(x.Client, y.Client))
+		}
+		return log.Compare(&x, &y)
+	})
+	for events := range runs(log.Events, lockOf) {
+		if events[0].Lock == locklog.Unnamed && len(log.Locks.All) > 1 { // Only crashes may be unnamed, and they sort first.
+			for own := range runs(events, clientOf) {
+				a.crashes[own[0].Client] = own
+			}
+		} else if err := a.judgeLock(events); err != nil {
+			return nil, err
+		}
+	}
+	return a, nil
+}
+
+func (a *auditor) judgeLock(events []locklog.Event) error {
+	kind := a.newLedger(events, plainest)
+	a.addFigures(kind)
+	harsh := kind
+	if kind.ambiguous {
+		kind = a.newLedger(events, kindest)
+		harsh = a.newLedger(events, harshest)
+	}
+	a.keepFirst(&a.totals.stray, harsh.stray)
+	if err := a.findOverlaps(kind); err != nil {
+		return err
+	}
+	if err := a.findDoubt(harsh); err != nil {
+		return err
+	}
+	return a.judgeFencing(kind, harsh)
+}
+
+func (a *auditor) addFigures(l *ledger) {
 	a.locks++
 	a.entries += len(l.holds)
 	t := &a.totals
-	t.waiting, t.refused, t.crashed = append(t.waiting, l.waiting...), t.refused+l.refused, t.crashed+l.crashed
-	t.repeated, t.stray = earlier(t.repeated, l.repeated), earlier(t.stray, l.stray)
+	t.waiting = append(t.waiting, l.waiting...)
+	t.refused += l.refused
+	t.crashed += l.crashed
+	a.keepFirst(&t.copied, l.copied)
+	for _, exit := range l.early {
+		a.keepFirst(&a.mutex.early, exit)
+	}
+	for _, h := range l.holds {
+		if h.end == nil {
+			a.keepFirst(&a.mutex.unended, h.enter)
+		} else if a.options.MaxHold > 0 && h.until-h.enter.Time >= int64(a.options.MaxHold)+a.log.Precision(h.enter) {
+			a.keepFirst(&a.mutex.overlong, h.enter)
+		}
+	}
 	if h := longestWait(l.holds); h != nil && (a.slowest == nil || h.wait() > a.slowest.wait()) {
 		a.slowest = h
 	}
-	if h, n := mostOvertaken(l.holds, int64(a.options.Skew)); n > a.overtakings {
-		a.overtaken, a.overtakings = h, n
+	h, overtakings := mostOvertaken(l.holds, int64(a.options.Skew+a.coarsest.Precision-1))
+	if overtakings > a.overtakings {
+		a.overtaken = h
+		a.overtakings = overtakings
 	}
-	return cmp.Or(a.judgeMutex(l.holds), a.judgeEarlyExits(l), a.judgeFencing(l.holds))
 }
 
-// judgeEarlyExits excuses the exits that have no entry if their clients can have been inside since their files began.
-func (a *auditor) judgeEarlyExits(l *ledger) error {
-	if l.early == nil {
-		return nil
+// findOverlaps finds the violations of mutex that stand even on the kindest reading.
+func (a *auditor) findOverlaps(l *ledger) (err error) {
+	f := &a.mutex
+	all := a.spans(l.holds, kindest)
+	own := shortlist[overlap]{compare: longestFirst}
+	err = a.mutexJudge.judge(all, func(stretch []span, refused []*span) { own.add(a.mutexJudge.overlaps(stretch, refused)...) })
+	if err != nil || own.count == 0 {
+		return err
 	}
-	all := spans(l.holds, false)
-	for _, e := range l.early {
-		all = append(all, span{&hold{enter: e, shared: a.hasShared}, a.began[e.File] - 1, e.Time})
-	}
-	slices.SortStableFunc(all, func(x, y span) int { return cmp.Compare(x.from, y.from) })
-	illegal, _, err := a.mutexJudge.judge(all)
-	if last := slices.MaxFunc(l.early, byTime); illegal > 0 && a.mutex.proof == nil {
-		a.totals.stray = earlier(a.totals.stray, last)
-	} else {
-		a.early = earlier(a.early, slices.MinFunc(l.early, byTime))
+	findHolders(own.sorted(), all)
+	f.overlaps.add(own.items...)
+	f.overlaps.count += own.count - len(own.items)
+	if longest := own.sorted()[0]; f.proof == nil || longestFirst(longest, f.longest) < 0 {
+		f.longest = longest
+		f.proof, err = a.mutexJudge.proof(all, longest.culprit)
 	}
 	return err
 }
 
-func (a *auditor) judgeMutex(holds []hold) error {
-	judge := func(longest bool, kept *[]*hold) (int, error) {
-		illegal, stretch, err := a.mutexJudge.judge(spans(holds, longest))
-		if illegal == 0 || *kept != nil && (*kept)[len(*kept)-1].enter.Time < stretch[0].from {
-			return illegal, err // Only the first of all the locks' violations needs a proof.
-		}
-		proof, err := a.mutexJudge.proof(stretch)
-		var found []*hold
-		for _, s := range proof {
-			found = append(found, s.hold)
-		}
-		keepFirst(kept, found)
-		return illegal, err
-	}
-	illegal, err := judge(false, &a.mutex.proof)
-	a.mutex.count += illegal
-	if at := slices.IndexFunc(holds, func(h hold) bool { return h.end == nil }); at >= 0 && err == nil {
-		a.unended = earlier(a.unended, holds[at].enter)
-		if illegal == 0 {
-			_, err = judge(true, &a.mutex.doubt)
-		}
-	}
-	return err
-}
-
-func (a *auditor) judgeFencing(holds []hold) error {
-	all := fenced(holds)
-	if all == nil || a.options.Capacity > 1 && !a.hasShared {
+// findDoubt looks for a violation of mutex on the harshest reading, if that can differ from the kindest.
+func (a *auditor) findDoubt(l *ledger) error {
+	f := &a.mutex
+	hasGap := l.ambiguous || l.early != nil || slices.ContainsFunc(l.holds, func(h hold) bool { return h.end == nil })
+	if !hasGap || f.proof != nil {
 		return nil
 	}
-	a.tokens += len(all)
-	if at := slices.IndexFunc(holds, func(h hold) bool { return !h.shared && h.enter.Token == locklog.NoToken }); at >= 0 {
-		a.tokenless = earlier(a.tokenless, holds[at].enter)
+	all := a.spans(l.holds, harshest)
+	for _, exit := range l.early { // Its client may have been inside since before its file began.
+		precision := a.log.Precision(exit)
+		from := a.log.File(exit).Began - precision
+		if a.options.MaxHold > 0 {
+			from = max(from, exit.Time-int64(a.options.MaxHold))
+		}
+		all = append(all, span{&hold{enter: exit, end: exit, shared: a.hasShared, guessed: l.ambiguous}, from, exit.Time, precision - 1})
 	}
-	// A log with no requests at all is not missing any: its clients log only their entries.
-	stale, proof, err := fencingJudge{int64(a.options.Skew), !a.hasRequests}.judge(all)
-	a.fencing.count += stale
-	keepFirst(&a.fencing.proof, proof)
-	if err == nil && stale == 0 && a.hasRequests && slices.ContainsFunc(all, func(h *hold) bool { return h.request == nil }) {
-		_, proof, err = fencingJudge{int64(a.options.Skew), true}.judge(all)
-		keepFirst(&a.fencing.doubt, proof)
+	if l.early != nil {
+		slices.SortStableFunc(all, func(x, y span) int { return cmp.Compare(x.from, y.from) })
+	}
+	var culprit *span
+	err := a.mutexJudge.judge(all, func(_ []span, refused []*span) { culprit = cmp.Or(culprit, refused[0]) })
+	if err == nil && culprit != nil && (f.doubt == nil || culprit.from < f.doubt[len(f.doubt)-1].from) {
+		f.doubt, err = a.mutexJudge.proof(all, *culprit)
 	}
 	return err
 }

@@ -55,6 +55,18 @@ func TestGapsInALog(t *testing.T) {
 		{"no requests", "1 a enter x 5; 2 a exit x; 3 b enter x 4; 4 b exit x", fencing, audit.Violated, "The log has no requests"},
 		{"a missing request", "0 a request x; 1 a enter x 5; 2 a exit x; 3 b enter x 4; 4 b exit x", fencing, audit.InDoubt, "lacks its request"},
 		{"a stalled client", "0 b request x; 0 a request x; 1 a enter x 5; 2 a exit x; 3 b enter x 4; 4 b exit x", fencing, audit.NoneSeen, ""},
+		{"rotated, in whole seconds", "1 a exit; 1 a enter; 3 b enter; 6 b exit; 9 a exit; 9 a enter; 9 a exit", mutex, audit.InDoubt, "two ways"},
+		{"rotated, and sorted", "1 a enter; 1 a exit; 3 b enter; 6 b exit; 9 a enter; 9 a exit; 9 a exit", mutex, audit.InDoubt, "two ways"},
+		{"rotated, and correct", "1 a exit; 1 a enter; 1 a exit; 3 b enter; 6 b exit; 9 a enter; 9 a exit", mutex, audit.NoneSeen, ""},
+		{"brief holds", "1 a enter; 1 a exit; 3 b enter; 3 b exit; 9 a enter; 9 a exit", mutex, audit.NoneSeen, ""},
+		{"an overlap among brief holds", "1 a enter; 1 a exit; 1 a enter; 3 b enter; 3 b exit; 9 a exit; 9 a enter; 9 a exit", mutex, audit.Violated, "f:5"},
+		{"died, and came back briefly", "1 a enter; 2 b enter; 2 b exit; 3 a enter; 3 a exit", mutex, audit.InDoubt, "near f:2"},
+		{"a copy before the exit", "1 a enter x 7; 1 a enter x 7; 1 a exit x; 3 b enter x 8; 4 b exit x", mutex, audit.NoneSeen, "logged twice"},
+		{"a copy has no second token", "1 a enter x 7; 1 a enter x 7; 1 a exit x", fencing, audit.NoneSeen, "logged twice"},
+		{"newest first", "2 b exit x; 2 b enter x 9; 1 a exit x; 1 a enter x 8; 1 a exit x; 1 a enter x 7", fencing, audit.NoneSeen, ""},
+		{"newest first, in one second", "1 b exit; 1 b enter; 1 a exit; 1 a enter", mutex, audit.NoneSeen, ""},
+		{"a third holder", "1 a enter; 2 b enter; 3 c enter; 4 a exit; 5 b exit; 6 c exit", mutex, audit.Violated, `"b" and client "c" hold the lock at once. The overlap lasts 3ns`},
+		{"a brief intruder", "1 a enter; 20 b enter; 21 b exit; 50 a exit", mutex, audit.Violated, "lasts 1ns. Only clocks that differ by more than 19ns"},
 		{"a missing token", "1 a enter x 5; 2 a exit x; 3 b enter x; 4 b exit x", fencing, audit.NoneSeen, "has no token"},
 	} {
 		report := run(t, c.rows, audit.Options{})
@@ -108,5 +120,60 @@ func TestHundredsOfClientsAtOnce(t *testing.T) {
 		if p := run(t, c.rows, c.options).Properties[0]; len(p.Lines) != c.lines || (p.Outcome == audit.Violated) != (c.lines > 0) {
 			t.Errorf("%+v: outcome %d with %d lines, want %d lines", c.options, p.Outcome, len(p.Lines), c.lines)
 		}
+	}
+}
+
+func TestTheLongestHoldSettlesADeath(t *testing.T) {
+	for _, c := range []struct {
+		rows string
+		want audit.Outcome
+		says string
+	}{
+		{"1 a enter; 11 b enter; 12 b exit", audit.NoneSeen, "no longer than --max-hold"},
+		{"1 a enter; 10 b enter; 12 b exit", audit.InDoubt, ""},
+		{"1 b enter; 2 b exit; 20 a exit", audit.NoneSeen, "begun while it was inside"},
+		{"1 a enter; 20 b enter; 21 b exit; 30 a exit", audit.Violated, "stayed longer than --max-hold"},
+	} {
+		report := run(t, c.rows, audit.Options{MaxHold: 10})
+		if got := report.Properties[0].Outcome; got != c.want || !strings.Contains(fmt.Sprint(report.Notes), c.says) {
+			t.Errorf("%s: got %d and %q", c.rows, got, report.Notes)
+		}
+	}
+}
+
+func TestEveryOverlapIsListedByLockAndLength(t *testing.T) {
+	const rows = "1 a enter x; 2 b enter x; 3 a exit x; 4 b exit x; " +
+		"10 a enter y; 11 b enter y; 14 b exit y; 20 c enter y; 60 c exit y; 70 a exit y; 80 a enter x; 81 b enter x; 82 c enter x; 90 a exit x; 90 b exit x; 95 c exit x"
+	for skew, want := range map[time.Duration]string{0: "y 40 2; y 3 2; x 9 3; x 1 2; ", 1: "y 40 2; y 3 2; x 9 3; "} {
+		report := run(t, rows, audit.Options{Skew: skew})
+		got := ""
+		for _, o := range report.Overlaps {
+			got += fmt.Sprintf("%s %.0f %d; ", o.Lock, o.Seconds*1e9, o.Holders)
+		}
+		if p := report.Properties[0]; got != want || p.Overlap != 40 || p.Violations != len(report.Overlaps) {
+			t.Errorf("with the skew %v: got %q and %+v, want %q", skew, got, p, want)
+		}
+	}
+}
+
+func TestManyOverlapsInOneLockHideNoOtherLock(t *testing.T) {
+	rows := []string{"1 a enter y; 2 b enter y; 3 a exit y; 4 b exit y"}
+	for i := range 50 {
+		rows = append(rows, fmt.Sprintf("%[1]d0 a enter x; %[1]d1 b enter x; %[1]d8 a exit x; %[1]d9 b exit x", i+1))
+	}
+	lists := run(t, strings.Join(rows, "; "), audit.Options{}).Lists(10)
+	if len(lists) != 2 || !strings.Contains(lists[1].Title, `"y"`) || !strings.Contains(lists[1].Remark, "45 others") {
+		t.Errorf("got %+v", lists)
+	}
+}
+
+func TestAStaleHolderIsListedEvenIfFencingAllowsIt(t *testing.T) {
+	report := run(t, "0 b request x; 0 a request x; 1 a enter x 5; 2 a exit x; 3 b enter x 4; 4 b exit x; 5 c request x; 6 c enter x 3; 7 c exit x", audit.Options{})
+	got := ""
+	for _, s := range report.StaleEntries {
+		got += fmt.Sprint(s.Entry.Client, " after ", s.After.Client, " ", s.BreaksFencing, "; ")
+	}
+	if want := "b after a false; c after a true; "; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

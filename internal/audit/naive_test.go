@@ -28,6 +28,8 @@ type event struct {
 type world struct {
 	clients        [][]event
 	skew, capacity int
+	// coarse says which clients have a clock that counts in tens, where the others count in ones.
+	coarse [4]bool
 }
 
 func drawWorld(t *rapid.T) world {
@@ -43,27 +45,47 @@ func drawWorld(t *rapid.T) world {
 			enter := event{time: after(3), kind: "enter", shared: sharing && rapid.IntRange(0, 2).Draw(t, "mode") < 2}
 			enter.token = 16*(now+rapid.IntRange(0, 2*noise).Draw(t, "noise")) + 4*i + c
 			if noise == 4 {
-				enter.token /= 16 // so that some are equal
+				enter.token = enter.token/16*4 + i // so that some are equal, but no line is a copy of another
 			}
 			events = append(events, enter, event{time: after(longest), kind: rapid.SampledFrom([]string{"exit", "revoke", "crash"}).Draw(t, "end")})
+		}
+		w.coarse[c] = rapid.IntRange(0, 5).Draw(t, "clock") == 5
+		for i := range events {
+			events[i].time -= events[i].time % w.precision(c)
 		}
 		w.clients = append(w.clients, events)
 	}
 	return w
 }
 
+func (w world) precision(client int) int {
+	if w.coarse[client] {
+		return 10
+	}
+	return 1
+}
+
+// audit gives each client a file of its own, which has its number as its name.
 func (w world) audit(t *rapid.T) *audit.Report {
-	text := "time,client,event,mode,token\n"
+	log := locklog.New(locklog.Options{Unit: time.Microsecond})
 	for c, events := range w.clients {
+		text := "time,client,event,mode,token\n"
 		for _, e := range events {
-			text += fmt.Sprintf("%d,%d,%s,%s,%d\n", e.time, c, e.kind, map[bool]string{true: "shared"}[e.shared], e.token)
+			at := fmt.Sprintf("0.%03d", e.time)
+			if w.coarse[c] {
+				at = strings.TrimSuffix(at, "0")
+			}
+			text += fmt.Sprintf("%s,%d,%s,%s,%d\n", at, c, e.kind, map[bool]string{true: "shared"}[e.shared], e.token)
+		}
+		end := map[bool]string{true: "0.99", false: "0.990"}[w.coarse[c]]
+		text += fmt.Sprintf("%s,%d,request\n", end, c) // It shows which way the file runs, if all the other times are equal.
+		t.Log(text)
+		if err := log.Read(fmt.Sprint(c), strings.NewReader(text)); err != nil {
+			t.Fatal(err)
 		}
 	}
-	t.Log(text)
-	log := locklog.New(locklog.Options{Unit: time.Nanosecond})
-	err := log.Read("log", strings.NewReader(text))
-	report, failure := audit.Run(log, audit.Options{Capacity: w.capacity, Skew: time.Duration(w.skew)})
-	if err = cmp.Or(err, failure); err != nil {
+	report, err := audit.Run(log, audit.Options{Capacity: w.capacity, Skew: time.Duration(w.skew)})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return report
@@ -73,7 +95,8 @@ func (w world) audit(t *rapid.T) *audit.Report {
 type progress [4]int
 
 // someOrder tries every order of the events that keeps each client's own, and that swaps no two which lie more than the
-// skew apart. It says whether there is one in which allowed accepts each event.
+// skew apart, wherever in the intervals of their times they happened.
+// It says whether there is one in which allowed accepts each event.
 func (w world) someOrder(allowed func(done progress, client int) bool) bool {
 	seen := map[progress]bool{}
 	var search func(done progress) bool
@@ -85,7 +108,7 @@ func (w world) someOrder(allowed func(done progress, client int) bool) bool {
 		earliest := math.MaxInt
 		for c, events := range w.clients {
 			if done[c] < len(events) {
-				earliest = min(earliest, events[done[c]].time)
+				earliest = min(earliest, events[done[c]].time+w.precision(c)-1)
 			}
 		}
 		for c, events := range w.clients {
@@ -145,10 +168,11 @@ func (w world) keepsFencing() bool {
 
 // only keeps the events on the given lines of the log.
 func (w world) only(lines []audit.Line) world {
-	kept, line := world{skew: w.skew, capacity: w.capacity, clients: make([][]event, len(w.clients))}, 1
+	kept := w
+	kept.clients = make([][]event, len(w.clients))
 	for c, events := range w.clients {
-		for _, e := range events {
-			if line++; slices.ContainsFunc(lines, func(l audit.Line) bool { return l.Line == line }) {
+		for i, e := range events {
+			if slices.ContainsFunc(lines, func(l audit.Line) bool { return l.File == fmt.Sprint(c) && l.Line == i+2 }) {
 				kept.clients[c] = append(kept.clients[c], e)
 			}
 		}
@@ -158,6 +182,9 @@ func (w world) only(lines []audit.Line) world {
 
 func (w world) worstOvertaking() (most int) {
 	all := slices.Concat(w.clients...)
+	if slices.Contains(w.coarse[:], true) {
+		w.skew += 9
+	}
 	for i := 0; i < len(all); i += 3 {
 		ahead := 0
 		for j := 0; j < len(all); j += 3 {

@@ -20,7 +20,14 @@ type Report struct {
 	From    string `json:"from"`
 	To      string `json:"to"`
 
+	Files []File `json:"files"`
+
 	Properties []Property `json:"properties"`
+	// Overlaps has the violations of mutex, lock by lock, the longest first.
+	Overlaps []Overlap `json:"overlaps,omitempty"`
+	// StaleEntries has the entries whose token had been passed, in order of time. StaleCount also counts those left out.
+	StaleEntries []StaleEntry `json:"stale_entries,omitempty"`
+	StaleCount   int          `json:"stale_count,omitempty"`
 
 	// LongestWait and WorstOvertaking are nil unless some request was served, or overtaken.
 	LongestWait     *Wait `json:"longest_wait,omitempty"`
@@ -34,6 +41,36 @@ type Report struct {
 	} `json:"never_served"`
 
 	Notes []string `json:"notes,omitempty"`
+}
+
+// A File says how much of one log was understood. Blank lines do not count.
+type File struct {
+	Name       string `json:"name"`
+	Lines      int    `json:"lines"`
+	Understood int    `json:"understood"`
+	// Precision is the interval that a time stands for, in seconds. It is 0 if the file has no event.
+	Precision float64 `json:"precision,omitempty"`
+}
+
+// An Overlap is a time for which too many were inside a lock.
+type Overlap struct {
+	Lock string `json:"lock,omitempty"`
+	From string `json:"from"`
+	// Seconds is how long it lasted by the log's own times. It is only the least, if an entry in it has no end.
+	Seconds float64 `json:"seconds"`
+	Unended bool    `json:"unended,omitempty"`
+	// Holders counts those who were inside at some point of it, and Entries has the first few of them.
+	Holders int    `json:"holders"`
+	Entries []Line `json:"entries"`
+
+	lasted string
+}
+
+// A StaleEntry is an entry whose token is no later than that of an entry before it.
+type StaleEntry struct {
+	Entry         Line `json:"entry"`
+	After         Line `json:"after"`
+	BreaksFencing bool `json:"breaks_fencing"`
 }
 
 // Outcome is what an audit found out about a property.
@@ -52,13 +89,17 @@ type Property struct {
 	Name    string  `json:"name"`
 	Outcome Outcome `json:"-"`
 	Reason  string  `json:"reason"`
-	// Violations counts the stretches between quiet moments that break mutex, or the entries that break fencing.
+	// Violations counts the overlaps that break mutex, or the entries that break fencing.
 	Violations int `json:"violations,omitempty"`
-	// Explanation and Lines show the first violation or doubt. The first sentence is its headline.
+	// Explanation and Lines show the longest overlap, or else the first violation or doubt. The first sentence is its headline.
 	Explanation []string `json:"explanation,omitempty"`
 	Lines       []Line   `json:"lines,omitempty"`
 	// Overlap is how long too many clients were inside, in the violation of mutex that Lines show.
 	Overlap time.Duration `json:"-"`
+
+	// The overlap begins at one of the Lines and ends at another, and has this caption.
+	opens, closes int
+	caption       string
 }
 
 // A Line is an event as the log gave it.
@@ -75,6 +116,11 @@ type Line struct {
 	Kind locklog.Kind `json:"-"`
 	// Culprit marks the entry that completes a violation.
 	Culprit bool `json:"-"`
+	// Name is the client's, cut short if it is long.
+	Name string `json:"-"`
+
+	at       int64
+	lockName string
 }
 
 // Place gives the file and the line, as in "a.log:12".
@@ -104,25 +150,74 @@ type Wait struct {
 }
 
 func (a *auditor) report() *Report {
+	suspects := a.log.Suspects()
 	r := &Report{
-		Events: len(a.log.Events), Entries: a.entries, Clients: len(a.log.Clients.All), Locks: a.locks, Skipped: a.log.Skipped,
+		Events: len(a.log.Events), Entries: a.entries, Clients: len(a.log.Clients.All), Locks: a.locks,
 		From: a.log.Show(a.first), To: a.log.Show(a.last),
-		Properties:  []Property{a.mutexResult(), a.fencingResult()},
+		Properties: []Property{a.mutexResult(suspects), a.fencingResult()},
+		Overlaps:   a.overlaps(), StaleCount: a.fencing.stale.count,
 		LongestWait: a.wait(a.slowest, 0), WorstOvertaking: a.wait(a.overtaken, a.overtakings),
+	}
+	for _, f := range a.log.Files {
+		r.Files = append(r.Files, File{f.Name, f.Understood + f.Skipped, f.Understood, f.Precision.Seconds()})
+		r.Skipped += f.Skipped
+	}
+	for _, c := range a.fencing.stale.sorted() {
+		r.StaleEntries = append(r.StaleEntries, StaleEntry{a.line(c.stale.enter), a.line(c.rival.enter), c.forbidden})
 	}
 	const mostShown = 3
 	t := a.totals
-	slices.SortFunc(t.waiting, byTime)
-	r.NeverServed.Waiting, r.NeverServed.Refused, r.NeverServed.Crashed = len(t.waiting), t.refused, t.crashed
+	slices.SortFunc(t.waiting, a.log.Compare)
+	r.NeverServed.Waiting = len(t.waiting)
+	r.NeverServed.Refused = t.refused
+	r.NeverServed.Crashed = t.crashed
 	for _, e := range t.waiting[:min(len(t.waiting), mostShown)] {
 		r.NeverServed.Oldest = append(r.NeverServed.Oldest, a.line(e))
 	}
-	a.note(a.unended, "The log never says that %s left after its entry at %s. It may have died inside, or the log may end too soon.")
-	a.note(a.early, "The first that %s does with a lock is to exit, at %s. The log must have begun while it was inside, and that entry is not judged.")
-	a.note(t.repeated, "An event of %s is logged twice, at %s. Such copies were left out.")
-	a.note(a.tokenless, "The entry of %s at %s has no token. Fencing is judged without such entries.")
+	a.addNotes(suspects)
 	r.Notes = a.notes
 	return r
+}
+
+func (a *auditor) addNotes(suspects []locklog.Suspect) {
+	for _, s := range suspects {
+		a.notes = append(a.notes, words.Sentence("the skipped "+describe(s)))
+	}
+	if a.coarsest.Precision >= time.Millisecond {
+		a.notes = append(a.notes, fmt.Sprintf("The times in %s are exact only to %v, so an overlap that is shorter may not show.", a.coarsest.Name, a.coarsest.Precision))
+	}
+	unended := "The log never says that %s left after its entry at %s. It may have died inside, or the log may end too soon."
+	if a.options.MaxHold > 0 {
+		unended = "The log never says that %s left after its entry at %s. It is taken to have stayed no longer than --max-hold."
+	}
+	a.note(a.mutex.unended, unended)
+	a.note(a.mutex.overlong, "After %s entered at %s, it stayed longer than --max-hold. A client whose exit the log lacks may have done so too.")
+	if a.mutex.doubt == nil {
+		a.note(a.mutex.early, "The first that %s does with a lock is to exit, at %s. The log must have begun while it was inside, and that entry is not judged.")
+	}
+	a.note(a.totals.copied, "An event of %s seems to be logged twice, at or before %s. Such copies were left out.")
+	a.note(a.fencing.tokenless, "The entry of %s at %s has no token. Fencing is judged without such entries.")
+}
+
+// overlaps lists the overlaps lock by lock. The lock with the longest comes first.
+func (a *auditor) overlaps() (all []Overlap) {
+	sorted := a.mutex.overlaps.sorted()
+	rank := map[int32]int{}
+	for i, o := range slices.Backward(sorted) {
+		rank[o.culprit.enter.Lock] = i
+	}
+	slices.SortStableFunc(sorted, func(x, y overlap) int { return cmp.Compare(rank[x.culprit.enter.Lock], rank[y.culprit.enter.Lock]) })
+	for _, o := range sorted {
+		listed := Overlap{
+			Lock: a.log.Locks.All[o.culprit.enter.Lock], From: a.log.Show(o.from), Seconds: time.Duration(o.to - o.from).Seconds(),
+			Unended: o.isUnended(), Holders: o.count, lasted: o.lasted(),
+		}
+		for _, s := range o.holders {
+			listed.Entries = append(listed.Entries, a.line(s.enter))
+		}
+		all = append(all, listed)
+	}
+	return all
 }
 
 // note adds a sentence about the client and the place of an event, if there is one.
@@ -133,21 +228,21 @@ func (a *auditor) note(e *locklog.Event, format string) {
 }
 
 func (a *auditor) client(e *locklog.Event) string {
-	return fmt.Sprintf("client %.60q", a.log.Clients.All[e.Client])
+	return fmt.Sprintf("client %q", a.log.Clients.Short(e.Client))
 }
 
 func (a *auditor) lock(e *locklog.Event) string {
 	if e.Lock == locklog.Unnamed {
 		return "the lock"
 	}
-	return fmt.Sprintf("the lock %.60q", a.log.Locks.All[e.Lock])
+	return fmt.Sprintf("the lock %q", a.log.Locks.Short(e.Lock))
 }
 
 func (a *auditor) line(e *locklog.Event) Line {
 	l := Line{
-		File: a.log.Files[e.File].Name, Line: int(e.Line), Time: a.log.Show(e.Time), Client: a.log.Clients.All[e.Client],
+		File: a.log.File(e).Name, Line: int(e.Line), Time: a.log.Show(e.Time), Client: a.log.Clients.All[e.Client],
 		Event: e.Kind.String(), Kind: e.Kind, Lock: a.log.Locks.All[e.Lock],
-		Mode: map[locklog.Mode]string{locklog.Unstated: "", locklog.Exclusive: "exclusive", locklog.Shared: "shared"}[e.Mode],
+		Mode: e.Mode.String(), Name: a.log.Clients.Short(e.Client), lockName: a.log.Locks.Short(e.Lock), at: e.Time,
 	}
 	if e.Token != locklog.NoToken {
 		l.Token = new(e.Token)
@@ -163,124 +258,18 @@ func (a *auditor) wait(h *hold, overtakings int) *Wait {
 	return &Wait{Seconds: d.Seconds(), Duration: d, Overtakings: overtakings, Request: a.line(h.request), Entry: a.line(h.enter)}
 }
 
-// lines gives the events of some holds in order of time. The last hold is the culprit.
-func (a *auditor) lines(holds []*hold) (lines []Line) {
+// lines gives the events of some holds in order of time, and marks the entry of one of them.
+func (a *auditor) lines(holds []*hold, culprit *hold) (lines []Line) {
 	var events []*locklog.Event
 	for _, h := range holds {
 		events = append(events, h.request, h.enter, h.end)
 	}
-	events = slices.DeleteFunc(events, func(e *locklog.Event) bool { return e == nil })
+	events = slices.DeleteFunc(slices.Compact(events), func(e *locklog.Event) bool { return e == nil })
 	slices.SortStableFunc(events, func(a, b *locklog.Event) int { return cmp.Compare(a.Time, b.Time) })
 	for _, e := range events {
 		line := a.line(e)
-		line.Culprit = e == holds[len(holds)-1].enter
+		line.Culprit = e == culprit.enter
 		lines = append(lines, line)
-		if a.log.Files[e.File].OpenLine == e.Line {
-			a.note(e, "The event of %s at %s has no line end. Check that its last value was not cut short.")
-		}
 	}
 	return lines
-}
-
-func (a *auditor) mutexResult() Property {
-	p := Property{Name: "mutex", Reason: "none seen in " + these(a.entries)}
-	switch f, stray := a.mutex, a.totals.stray; {
-	case f.proof != nil:
-		p.Outcome, p.Violations, p.Lines = Violated, f.count, a.lines(f.proof)
-		p.Reason = a.where(f)
-		p.Explanation = a.explainOverlap(f.proof)
-		until := f.proof[0].until
-		for _, h := range f.proof {
-			until = min(until, h.until)
-		}
-		p.Overlap = time.Duration(until - f.proof[len(f.proof)-1].enter.Time)
-	case f.doubt != nil:
-		unended := f.doubt[slices.IndexFunc(f.doubt, func(h *hold) bool { return h.end == nil })].enter
-		p.Outcome, p.Lines = InDoubt, a.lines(f.doubt)
-		p.Reason = "the entry at " + a.log.Place(unended) + " has no end, and others follow it"
-		p.Explanation = []string{
-			fmt.Sprintf("The log never says that %s left %s, and then %s entered.", a.client(unended), a.lock(unended), a.client(f.doubt[len(f.doubt)-1].enter)),
-			"If the first had died by then, all is well. Otherwise mutex is violated.",
-			"To settle it, add a crash or a revoke with the time at which that client stopped.",
-		}
-	case stray != nil:
-		p.Outcome, p.Lines = InDoubt, []Line{a.line(stray)}
-		p.Reason = "the exit at " + a.log.Place(stray) + " has no entry"
-		p.Explanation = []string{
-			fmt.Sprintf("The log says that %s left %s when it was not inside.", a.client(stray), a.lock(stray)),
-			"Either a line is missing, or two threads log under one name, or the lock was entered again from inside.",
-			"Give each thread a name of its own, and log only the outermost entry and exit.",
-		}
-	case a.entries == 0:
-		p.Outcome, p.Reason = InDoubt, "nobody enters in this log"
-	}
-	return p
-}
-
-func (a *auditor) where(f finding) string {
-	place := "at " + a.log.Place(f.proof[len(f.proof)-1].enter)
-	if f.count == 1 {
-		return place
-	}
-	return words.Count(f.count, "time") + ", first " + place
-}
-
-func (a *auditor) explainOverlap(proof []*hold) []string {
-	last := proof[len(proof)-1]
-	who := "too many clients"
-	if len(proof) == 2 {
-		who = fmt.Sprintf("%s and %s", a.client(proof[0].enter), a.client(last.enter))
-	}
-	sentences := []string{words.Sentence(fmt.Sprintf("%s hold %s at once", who, a.lock(last.enter)))}
-	if slices.ContainsFunc(proof, func(h *hold) bool { return !h.shared }) && a.hasShared {
-		sentences = append(sentences, "An exclusive holder must be alone.")
-	} else if a.options.Capacity > 1 {
-		sentences = append(sentences, fmt.Sprintf("Its capacity is %d.", a.options.Capacity))
-	}
-	if a.options.Skew > 0 {
-		return append(sentences, fmt.Sprintf("No order of these lines is legal, even if the clocks differ by %v.", a.options.Skew))
-	}
-	return append(sentences, "This takes the clients' clocks to agree. If they may differ, say by how much with --skew.")
-}
-
-func (a *auditor) fencingResult() Property {
-	p := Property{Name: "fencing", Reason: "none seen in " + these(a.tokens)}
-	switch f := a.fencing; {
-	case a.options.Capacity > 1 && !a.hasShared:
-		p.Outcome, p.Reason = NotApplicable, "the capacity is above 1"
-	case a.tokens == 0:
-		p.Outcome, p.Reason = NotApplicable, "no exclusive entry has a token"
-	case f.proof != nil:
-		p.Outcome, p.Violations, p.Lines = Violated, f.count, a.lines(f.proof)
-		p.Reason = a.where(f)
-		p.Explanation = a.explainTokens(f.proof[0], f.proof[1])
-	case f.doubt != nil:
-		p.Outcome, p.Lines = InDoubt, a.lines(f.doubt)
-		p.Reason = "the entry at " + a.log.Place(f.doubt[1].enter) + " has an old token and no request"
-		p.Explanation = a.explainTokens(f.doubt[0], f.doubt[1])
-	}
-	return p
-}
-
-func (a *auditor) explainTokens(first, second *hold) []string {
-	x, y := first.enter, second.enter
-	if x.Token == y.Token {
-		return []string{fmt.Sprintf("Two entries to %s have the token %d.", a.lock(x), x.Token), "A resource cannot tell which of them is the later."}
-	}
-	why := "It asked only after that entry, so its token had to be the later one."
-	if second.request == nil && a.hasRequests {
-		why = "The log lacks its request. If that came after the first entry, fencing is violated."
-	} else if second.request == nil {
-		why = "The log has no requests, so each is taken to come just before its entry. Log them if a client can stall in between."
-	}
-	return []string{
-		words.Sentence(fmt.Sprintf("%s enters %s with the token %d, after %s entered with %d", a.client(y), a.lock(y), y.Token, a.client(x), x.Token)), why,
-	}
-}
-
-func these(entries int) string {
-	if entries == 1 {
-		return "this 1 entry"
-	}
-	return "these " + words.Count(entries, "entry")
 }

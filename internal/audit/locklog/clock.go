@@ -43,10 +43,57 @@ type clock struct {
 	grain            int64 // the largest of a second, a millisecond and so on that divides every time
 }
 
-func (c *clock) read(text string) (t int64, err error) {
+// A writer stands for the lines of a file that one logger seems to have written: those of one form, under one prefix.
+type writer struct {
+	file *File
+	// precision is the worth, in nanoseconds, of the last digit of the longest time.
+	precision int64
+	// unit is the worth of the last digit before the point.
+	unit int64
+	// dropsZeros says that the times differ in length, as they do if their trailing zeros are left out.
+	dropsZeros bool
+}
+
+// see takes account of how finely a time is written.
+func (w *writer) see(text string, unit int64) {
+	worth := unit
+	if point := strings.IndexAny(text, ".,"); point >= 0 {
+		for _, digit := range text[point+1:] {
+			if digit < '0' || digit > '9' {
+				break
+			}
+			worth = max(worth/10, 1)
+		}
+	}
+	w.dropsZeros = w.dropsZeros || w.precision != 0 && worth != w.precision
+	w.precision = min(cmp.Or(w.precision, worth), worth)
+	w.unit = unit
+}
+
+// settle fixes the precision. A logger that drops zeros keeps three, six or nine digits, even if no time needed them all.
+func (w *writer) settle() {
+	if w.dropsZeros {
+		for w.unit > w.precision {
+			w.unit /= 1000
+		}
+		w.precision = w.unit
+	}
+	w.file.Precision = max(w.file.Precision, time.Duration(w.precision))
+}
+
+func (c *clock) read(text string, w *writer) (t int64, err error) {
 	first := !c.numbers && !c.zoned && !c.zoneless
-	if strings.Trim(text, "0123456789.,") == "" {
+	text, _, _ = strings.Cut(text, " m=") // Go prints the reading of its monotonic clock there.
+	// zap's console form has a Unix time as Go prints a float. A spreadsheet's E+09 has lost its digits, and is refused.
+	if strings.HasSuffix(text, "e+09") {
+		if seconds, err := strconv.ParseFloat(text, 64); err == nil {
+			text = strconv.FormatFloat(seconds, 'f', -1, 64)
+		}
+	}
+	unit := time.Second
+	if strings.TrimLeft(text, "0123456789.,") == "" {
 		t, err = c.readNumber(text)
+		unit = c.unit
 	} else {
 		t, err = c.readDate(text)
 	}
@@ -57,6 +104,7 @@ func (c *clock) read(text string) (t int64, err error) {
 		return 0, fmt.Errorf("the time %.40q cannot be compared with earlier ones, since only some have a time zone: "+
 			"end every date with Z or an offset", text)
 	}
+	w.see(text, int64(unit))
 	if first || t < c.earliest {
 		c.earliest = t
 	}
@@ -107,12 +155,20 @@ func unitOf(size float64) (unit time.Duration, sure bool) {
 const zonelessLayout = "2006-01-02T15:04:05"
 
 // time.Parse accepts a fraction after the seconds of each layout.
-var layouts = []string{time.RFC3339, zonelessLayout, zonelessLayout + "Z0700", zonelessLayout + "Z07", zonelessLayout + " -0700 MST"}
+var layouts = []string{
+	time.RFC3339, zonelessLayout, zonelessLayout + "Z0700", zonelessLayout + "Z07", zonelessLayout + " Z0700", zonelessLayout + " Z07:00",
+}
 
 func (c *clock) readDate(text string) (int64, error) {
 	tidy := strings.ToUpper(text)
 	if day := len(time.DateOnly); len(tidy) > day && tidy[day] == ' ' {
-		tidy = tidy[:day] + "T" + tidy[day+1:]
+		tidy = strings.ReplaceAll(tidy[:day], "/", "-") + "T" + tidy[day+1:]
+	}
+	if strings.Count(tidy, " ") == 2 { // The name of a zone adds nothing to its offset.
+		tidy = tidy[:strings.LastIndexByte(tidy, ' ')]
+	}
+	if local, found := strings.CutSuffix(tidy, " UTC"); found {
+		tidy = local + "Z"
 	}
 	for _, layout := range layouts {
 		t, err := time.Parse(layout, tidy)
@@ -143,7 +199,9 @@ func (c *clock) notes() (notes []string) {
 }
 
 func (c *clock) show(t int64) string {
-	whole, unit, zone := time.Unix(0, t).UTC().Format(zonelessLayout), int64(time.Second), ""
+	whole := time.Unix(0, t).UTC().Format(zonelessLayout)
+	unit := int64(time.Second)
+	zone := ""
 	if c.zoned {
 		zone = "Z"
 	} else if c.numbers {

@@ -18,7 +18,8 @@ type Deed struct {
 func Of(deeds []Deed) *Log {
 	l := New(Options{})
 	l.Exact = true
-	l.Files = []File{{Name: "event"}}
+	l.Files = []*File{{Name: "event", Understood: len(deeds), Precision: time.Nanosecond, Order: OldestFirst}}
+	l.writers = []*writer{{file: l.Files[0], precision: 1}}
 	l.Events = make([]Event, len(deeds))
 	for i, deed := range deeds {
 		e := Event{Time: int64(deed.At), Kind: deed.Kind, Token: NoToken, Line: int32(i + 1)}

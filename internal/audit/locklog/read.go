@@ -3,16 +3,15 @@ package locklog
 import (
 	"bufio"
 	"bytes"
-	"encoding/csv"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -21,43 +20,130 @@ import (
 
 const longestLine = 16 << 20
 
-// Read adds the events of one file. The file is CSV if a header comes before any line of JSON.
+// A reader reads one file of a log.
+type reader struct {
+	*Log
+	record
+	file     *File
+	lines    *lines
+	table    *table // nil until a CSV header has come
+	own      map[origin]uint16
+	lastTime string // of the latest event, as it was written
+	binary   bool   // some line is no text
+	// fileClient is the name that the file gives its client.
+	fileClient string
+}
+
+// An origin is what tells the writers of a file apart.
+type origin struct {
+	form   form
+	prefix string
+}
+
+// Read adds the events of one file, which may be compressed with gzip.
 func (l *Log) Read(name string, content io.Reader) error {
-	if len(l.Files) > math.MaxUint16 {
-		return fmt.Errorf("there are more than %d files: join some of them", len(l.Files))
+	file := &File{Name: name, number: len(l.Files)}
+	l.Files = append(l.Files, file)
+	text, err := decode(content)
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", name, files.Cause(err))
 	}
-	l.Files = append(l.Files, File{Name: name})
-	before, unknownBefore := len(l.Events), len(l.unknown)
-	r := &reader{Log: l, lines: newLines(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))}
-	err := r.readAll()
+	r := &reader{Log: l, file: file, lines: newLines(text), own: map[origin]uint16{}}
+	r.fileClient = rotated.ReplaceAllString(name, "")
+	before := len(l.Events)
+	for err == nil && r.lines.next() {
+		err = r.readLine()
+	}
 	switch failure := r.lines.scanner.Err(); {
 	case errors.Is(failure, bufio.ErrTooLong):
-		return fmt.Errorf("%s:%d: the line is longer than %d MiB: a log has one event on each line", name, r.lines.number+1, longestLine>>20)
+		return fmt.Errorf("%s: the line is longer than %d MiB: a log has one event on each line", r.file.place(r.lines.number+1), longestLine>>20)
 	case failure != nil:
 		return fmt.Errorf("cannot read %s: %w", name, files.Cause(failure))
-	case r.lines.number == 1 && r.lines.hasBareCR:
+	case r.lines.number == 1 && r.lines.hasBareCR && !r.binary:
 		return fmt.Errorf("%s ends its lines with a carriage return alone: save it with LF or CRLF line ends", name)
 	case err != nil:
 		return err
-	case len(l.Events) > before:
-		return nil
-	case r.lines.number == 0:
-		return fmt.Errorf("%s is empty: leave it out", name)
-	case len(l.unknown) > unknownBefore:
-		return fmt.Errorf("%s has no event of a lock (%s), but only others: %s", name, strings.Join(Kinds[:], ", "), l.unknownEvents())
+	case r.binary && len(l.Events) == before:
+		return fmt.Errorf("%s is not text: unpack it, or save it as UTF-8", name)
 	}
-	return fmt.Errorf("%s has no event of a lock: it needs JSON Lines, or CSV under a header, with the fields %q, %q and %q; "+
-		"if yours have other names, give them with --time-field, --client-field and --event-field",
-		name, l.options.Fields[TimeField], l.options.Fields[ClientField], l.options.Fields[EventField])
+	for _, w := range r.own {
+		l.writers[w].settle()
+	}
+	r.file.survey(l.Events[before:])
+	return nil
 }
 
-// lines gives a file line by line, each with its line end. It is also a Reader that never reads past the line that is
-// asked for, so its count stays right under a csv.Reader.
+func decode(content io.Reader) (text io.Reader, err error) {
+	const gzipMagic = "\x1f\x8b"
+	buffered := bufio.NewReader(content)
+	text = buffered
+	start, err := buffered.Peek(len(gzipMagic))
+	if string(start) == gzipMagic {
+		text, err = gzip.NewReader(buffered)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop)), nil
+}
+
+// survey finds when a file began, and which way it runs. It goes by the lines of each client, since the file may be
+// several that were joined. A few lines out of place, as when some were sent again, do not make it shuffled.
+func (f *File) survey(events []Event) {
+	if len(events) == 0 {
+		return
+	}
+	const inPlacePerStray = 10
+	f.Began = events[0].Time
+	latest := map[int32]int64{}
+	var rises, falls int
+	for _, e := range events {
+		f.Began = min(f.Began, e.Time)
+		before, seen := latest[e.Client]
+		if seen && e.Time > before {
+			rises++
+		} else if seen && e.Time < before {
+			falls++
+		}
+		latest[e.Client] = e.Time
+	}
+	switch {
+	case rises+falls == 0 && seemBackward(events):
+		f.Order = NewestFirst
+	case falls*inPlacePerStray <= rises:
+		f.Order = OldestFirst
+	case rises*inPlacePerStray <= falls:
+		f.Order = NewestFirst
+	}
+}
+
+// seemBackward is for a file in which the lines of each client have one time.
+func seemBackward(events []Event) bool {
+	if first, last := events[0].Time, events[len(events)-1].Time; first != last {
+		return first > last
+	}
+	seen := map[int32]bool{}
+	exitsFirst := 0
+	var tokens []int64
+	for _, e := range events {
+		if !seen[e.Client] && e.Kind == Exit {
+			exitsFirst++
+		}
+		seen[e.Client] = true
+		if e.Token != NoToken {
+			tokens = append(tokens, e.Token)
+		}
+	}
+	return exitsFirst > 1 || tokens != nil && tokens[0] > tokens[len(tokens)-1]
+}
+
+// lines gives a file line by line. It is also a Reader that never reads past the line that is asked for, so that a
+// csv.Reader can take one row at a time, and the count stays right.
 type lines struct {
 	scanner *bufio.Scanner
 	number  int32
-	ended   bool // the latest line has its line end
-	unread  []byte
+	ended   bool   // the latest line has its line end
+	unread  []byte // what Read has not yet given of the latest line
 	// hasBareCR says whether the first line has a carriage return before its end.
 	hasBareCR bool
 }
@@ -75,274 +161,107 @@ func newLines(content io.Reader) *lines {
 	return &lines{scanner: scanner}
 }
 
-func (s *lines) next() ([]byte, bool) {
+func (s *lines) next() bool {
 	if !s.scanner.Scan() {
-		return nil, false
+		return false
 	}
-	if s.number++; s.number == 1 {
-		s.hasBareCR = bytes.ContainsRune(bytes.TrimSpace(s.scanner.Bytes()), '\r')
+	s.unread = withoutColours(bytes.TrimPrefix(s.scanner.Bytes(), []byte("\ufeff"))) // Files that were joined keep their marks.
+	s.ended = bytes.HasSuffix(s.unread, []byte("\n"))
+	s.number++
+	if s.number == 1 {
+		s.hasBareCR = bytes.ContainsRune(bytes.TrimSpace(s.unread), '\r')
 	}
-	s.ended = bytes.HasSuffix(s.scanner.Bytes(), []byte("\n"))
-	return s.scanner.Bytes(), true
+	return true
 }
 
 func (s *lines) Read(into []byte) (int, error) {
-	if len(s.unread) == 0 {
-		var more bool
-		if s.unread, more = s.next(); !more {
-			return 0, io.EOF
-		}
+	if len(s.unread) == 0 && !s.next() {
+		return 0, io.EOF
 	}
 	n := copy(into, s.unread)
 	s.unread = s.unread[n:]
 	return n, nil
 }
 
-// A reader reads the latest file of a log.
-type reader struct {
-	*Log
-	lines *lines
-}
+var colours = regexp.MustCompile(`\x1b\[[\d;]*[mK]`)
 
-func (r *reader) readAll() error {
-	sawJSON := false
-	for line, more := r.lines.next(); more; line, more = r.lines.next() {
-		text := strings.TrimSpace(string(line))
-		// Collectors such as docker compose put words of their own before the object.
-		start := strings.IndexByte(text, '{')
-		object := text[max(start, 0):]
-		var err error
-		switch {
-		case text == "":
-		case start >= 0 && gjson.Valid(object):
-			sawJSON, err = true, r.readObject(object)
-		case strings.HasPrefix(text, `{"`) || start >= 0 && r.mentionsEvent(object):
-			err = malformed{errors.New("the line is not one whole JSON object, and may be an event of the lock: mend or remove it")}
-		default:
-			if !sawJSON {
-				if separator, header := r.findHeader(string(line)); header != nil {
-					return r.readTable(separator, header)
-				}
-			}
-			r.Skipped++
-			err = r.hiddenEntry(text)
-		}
-		if err = r.locate(err, r.lines.number); err != nil {
-			return err
-		}
+func withoutColours(line []byte) []byte {
+	if bytes.IndexByte(line, '\x1b') < 0 {
+		return line
 	}
-	return nil
+	return colours.ReplaceAll(line, nil)
 }
 
-// key returns a field's own name in lower case, without those of its groups.
-func (r *reader) key(f Field) string {
-	path := r.options.Fields[f]
-	return strings.ToLower(path[strings.LastIndexByte(path, '.')+1:])
-}
+// errCutShort is for a last line that has lost its end, which is how a log ends if its writer was killed.
+var errCutShort = errors.New("the line is cut short")
 
-func (r *reader) mentionsEvent(text string) bool {
-	return strings.Contains(strings.ToLower(text), `"`+r.key(EventField)+`"`)
-}
-
-// keyAndWord matches what follows a key in logfmt, in JSON, and in JSON inside a string.
-var keyAndWord = regexp.MustCompile(`^\\?"?\s*[:=]\s*\\?"?([\w.-]+)`)
-
-// hiddenEntry refuses a line that is about to be skipped, if it seems to be an entry in some other form. An entry is the
-// one event whose loss would hide a violation and leave no gap.
-func (r *reader) hiddenEntry(text string) error {
-	text = strings.ToLower(text)
-	pieces := strings.Split(text, r.key(EventField)) // The key may also stand in a message, before the field itself.
-	if len(pieces) == 1 || pieces[0] != `"` && !strings.Contains(text, r.key(ClientField)) {
+func (r *reader) readLine() error {
+	line := r.lines.number
+	text := strings.TrimSpace(string(r.lines.unread))
+	if text == "" {
 		return nil
 	}
-	for _, after := range pieces[1:] {
-		if word := keyAndWord.FindStringSubmatch(after); word != nil {
-			if kind, known := r.kindOf(word[1]); known && kind == Enter {
-				return errors.New("the line seems to be an entry, in a form that cannot be read: write each event as one JSON object " +
-					"on a line of its own, and name a key inside a group as in --event-field lock.event")
-			}
-		}
+	content, err := r.classify(text)
+	if err == nil && content == anEvent {
+		err = r.add(text, line)
 	}
-	return nil
-}
-
-// locate puts the place before an error. It makes only a note of an error in a last line that has no line end, which is
-// how a log ends if its writer was killed.
-func (r *reader) locate(err error, line int32) error {
-	if err == nil {
-		return nil
-	}
-	place := fmt.Sprintf("%s:%d", r.Files[len(r.Files)-1].Name, line)
-	if line == r.lines.number && !r.lines.ended && errors.As(err, new(malformed)) {
-		r.notes = append(r.notes, fmt.Sprintf("The last line, %s, seems to be cut short, and was left out.", place))
-		return nil
-	}
-	return fmt.Errorf("%s: %w", place, err)
-}
-
-// malformed marks an error that a line would have if it had lost its end.
-type malformed struct{ error }
-
-func (r *reader) fieldNamed(name string) (Field, bool) {
-	name = strings.TrimSpace(name)
-	at := slices.IndexFunc(r.options.Fields[:], func(field string) bool { return strings.EqualFold(field, name) })
-	return Field(at), at >= 0
-}
-
-func (r *reader) readObject(object string) error {
-	var values row
-	var repeated error
-	var walk func(prefix string, group gjson.Result)
-	walk = func(prefix string, group gjson.Result) {
-		group.ForEach(func(key, value gjson.Result) bool {
-			name := prefix + key.Str
-			if value.IsObject() {
-				if r.hasGroup(name + ".") {
-					walk(name+".", value)
-				}
-			} else if f, known := r.fieldNamed(name); known && value.Type != gjson.Null {
-				text := value.Raw // which keeps every digit of a number
-				if value.Type == gjson.String {
-					text = value.Str
-				}
-				if values[f] != "" && values[f] != text {
-					repeated = fmt.Errorf("the line has two values for %q: rename one of them", name)
-				}
-				if f != EventField || !r.isEvent(values[f]) { // a second value must not hide an event
-					values[f] = text
-				}
-			}
-			return true
-		})
-	}
-	walk("", gjson.Parse(object))
-	kind, known := r.kindOf(values[EventField])
+	mayBeCut := line == r.lines.number && !r.lines.ended && r.form != jsonForm
 	switch {
-	case !known:
-		r.skip(values[EventField], r.lines.number)
-		return r.hiddenEntry(object)
-	case repeated != nil:
-		return repeated
+	case err == nil && content == nothing:
+	case err == nil && (content == anEvent || content == aHeader):
+		r.file.Understood++
+	case r.options.Ignore != nil && r.options.Ignore.MatchString(text):
+		r.file.Skipped++
+	case mayBeCut && (r.broken || err != nil && len(r.Events) > 0): // With no event before it, its form is the likelier fault.
+		r.notes = append(r.notes, fmt.Sprintf("The last line, %s, seems to be cut short, and was left out.", r.file.place(line)))
+		r.file.Skipped++
+		r.suspects.consider(r.file, line, text, false)
+	case err != nil:
+		return fmt.Errorf("%s: %w", r.file.place(line), err)
+	default:
+		r.skip(text, line)
 	}
-	return r.add(kind, values, r.lines.number)
-}
-
-// hasGroup says whether the name of some field starts with a group's name and a dot, as "lock.name" does.
-func (r *reader) hasGroup(prefix string) bool {
-	return slices.ContainsFunc(r.options.Fields[:], func(field string) bool {
-		return len(field) > len(prefix) && strings.EqualFold(field[:len(prefix)], prefix)
-	})
-}
-
-func newTable(content io.Reader, separator rune) *csv.Reader {
-	table := csv.NewReader(content)
-	table.Comma, table.FieldsPerRecord, table.ReuseRecord = separator, -1, true
-	table.TrimLeadingSpace = separator != '\t' // which would swallow an empty value
-	return table
-}
-
-// findHeader returns the cells of a line if, with some separator, they name the fields that every event needs.
-func (r *reader) findHeader(line string) (separator rune, header []string) {
-	for _, separator := range ",;\t|" {
-		if !strings.ContainsRune(line, separator) {
-			continue
-		}
-		if cells, err := newTable(strings.NewReader(line), separator).Read(); err == nil && r.isHeader(cells) {
-			return separator, cells
-		}
-	}
-	return 0, nil
-}
-
-func (r *reader) isHeader(cells []string) bool {
-	var named [len(Fields)]bool
-	for _, cell := range cells {
-		if f, known := r.fieldNamed(cell); known {
-			named[f] = true
-		}
-	}
-	return named[TimeField] && named[ClientField] && named[EventField]
-}
-
-func (r *reader) readTable(separator rune, header []string) error {
-	table, above := newTable(r.lines, separator), r.lines.number
-	columns, err := r.columnsOf(header)
-	for err = r.locate(err, above); err == nil; {
-		cells, failure := table.Read()
-		if bad, ok := errors.AsType[*csv.ParseError](failure); ok {
-			err = r.locate(malformed{fmt.Errorf("the line is not CSV: %w", bad.Err)}, above+int32(bad.StartLine))
-			continue
-		}
-		if failure != nil { // the end, since Read reports a failure of the file itself
-			return nil
-		}
-		start, _ := table.FieldPos(0)
-		line := above + int32(start)
-		if r.isHeader(cells) { // files that were joined keep their own headers
-			columns, err = r.columnsOf(cells)
-		} else {
-			err = r.readRow(columns, cells, line)
-		}
-		err = r.locate(err, line)
-	}
-	return err
-}
-
-const unused Field = -1
-
-func (r *reader) columnsOf(header []string) (columns []Field, err error) {
-	for _, cell := range header {
-		f, known := r.fieldNamed(cell)
-		if !known {
-			f = unused
-		} else if slices.Contains(columns, f) {
-			return nil, fmt.Errorf("the header has two columns named %q: rename one of them", r.options.Fields[f])
-		}
-		columns = append(columns, f)
-	}
-	return columns, nil
-}
-
-func (r *reader) readRow(columns []Field, cells []string, line int32) error {
-	var values row
-	blank := true
-	for i, cell := range cells {
-		switch {
-		case strings.TrimSpace(cell) == "":
-			continue
-		case i >= len(columns):
-			return fmt.Errorf("the line has %d values, and the header %d: put quotes round a value that holds the separator", len(cells), len(columns))
-		case columns[i] != unused:
-			values[columns[i]] = cell
-		}
-		blank = false
-	}
-	kind, known := r.kindOf(values[EventField])
-	switch {
-	case blank:
-		return nil
-	case known:
-		if !r.lines.ended {
-			r.Files[len(r.Files)-1].OpenLine = line
-		}
-		if err := r.add(kind, values, line); err != nil {
-			return malformed{err}
-		}
-		return nil
-	case r.isShifted(columns, cells):
-		return errors.New("the line has an event, but not in the column of events: give it a value for every column, with the header's separator")
-	}
-	r.skip(values[EventField], line)
 	return nil
 }
 
-// isShifted says whether a row that is too short holds an event, as it does if it lacks a value or has another separator.
-func (r *reader) isShifted(columns []Field, cells []string) bool {
-	isSeparator := func(c rune) bool { return strings.ContainsRune(",;\t|", c) }
-	return len(cells) < len(columns) && slices.ContainsFunc(strings.FieldsFunc(strings.Join(cells, ","), isSeparator), r.isEvent)
+// content is what a line turns out to hold.
+type content int
+
+const (
+	somethingElse content = iota
+	nothing
+	aHeader
+	anEvent
+)
+
+// classify fills the record from a line, in whichever form fits it.
+func (r *reader) classify(text string) (content, error) {
+	mayBeRow := r.table != nil && text[0] != '{'
+	r.record.reset()
+	if (!mayBeRow || r.options.Pattern != nil || strings.ContainsAny(text, "{=")) && r.parse(text) {
+		return anEvent, nil
+	}
+	if text[0] != '{' {
+		if separator, header := r.findHeader(text); header != nil {
+			return aHeader, r.startTable(separator, header)
+		}
+	}
+	if mayBeRow {
+		return r.readRow()
+	}
+	return somethingElse, nil
 }
 
-func (r *reader) isEvent(word string) bool {
-	_, known := r.kindOf(word)
-	return known
+func (r *reader) skip(text string, line int32) {
+	r.file.Skipped++
+	r.binary = r.binary || strings.ContainsRune(text, 0) || line == 1 && !utf8.ValidString(text)
+	r.suspects.consider(r.file, line, text, r.broken)
+	word := strings.TrimSpace(r.values[EventField])
+	if word == "" || len(r.file.unknown) == mostUnknown || r.options.isEvent(word) {
+		return
+	}
+	quoted := fmt.Sprintf("%.40q ", word)
+	if !slices.ContainsFunc(r.file.unknown, func(shown string) bool { return strings.HasPrefix(shown, quoted) }) {
+		r.file.unknown = append(r.file.unknown, fmt.Sprintf("%s(%s)", quoted, r.file.place(line)))
+	}
 }
