@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -52,10 +53,41 @@ func (l *lab) serve(settings, port string) *server {
 	return s
 }
 
+// serveAgain starts a server that has been killed, at the same address.
+func (l *lab) serveAgain(s *server) *server {
+	_, port, _ := net.SplitHostPort(s.address)
+	return l.serve(read(l.T, l.path("nats.conf")), port)
+}
+
+// connect gives the test its own client of a server.
+func (l *lab) connect(s *server) (*nats.Conn, jetstream.JetStream) {
+	conn, err := nats.Connect(s.url, nats.Token(secret), nats.MaxReconnects(-1), nats.ReconnectWait(50*time.Millisecond))
+	l.must(err)
+	l.Cleanup(conn.Close)
+	js, err := jetstream.New(conn)
+	l.must(err)
+	return conn, js
+}
+
+// hurry makes the server deliver a job again after a second of silence, once a process has created the consumer.
+func (l *lab) hurry(s *server) {
+	_, js := l.connect(s)
+	stream, err := js.Stream(l.Context(), "turnstile-jobs")
+	l.must(err)
+	for info := range stream.ListConsumers(l.Context()).Info() {
+		info.Config.AckWait = time.Second
+		_, err = stream.UpdateConsumer(l.Context(), info.Config)
+		l.must(err)
+	}
+}
+
 // midSweep starts a sweep of the grid and one worker, and returns when two jobs are done and the third is held up.
 func (l *lab) midSweep(s *server) (submitter, worker *process) {
 	l.write("gate", "")
-	submitter, worker = l.start("gated %s --cluster %s", grid, s.url), l.start("gated work %s --workers 1", s.url)
+	submitter = l.start("gated %s --cluster %s", grid, s.url)
+	submitter.awaitSaying("Queueing")
+	l.hurry(s)
+	worker = l.start("gated work %s --workers 1", s.url)
 	l.await("the third job", func() bool { return l.started() >= 3 && l.results() == 2 })
 	return submitter, worker
 }
@@ -81,10 +113,97 @@ func TestClusterSurvivesKill9OfTheServer(t *testing.T) {
 			if loseStore {
 				l.must(os.RemoveAll(l.path("store")))
 			}
-			_, port, _ := net.SplitHostPort(s.address)
-			l.serve(read(t, l.path("nats.conf")), port)
+			l.serveAgain(s)
 			l.wantLocalTable(submitter.output(1))
 		})
+	}
+}
+
+// After each outage the server delivers the job again, to the worker that does not have it.
+func TestOutagesOfTheServerAreNotDeathsOfWorkers(t *testing.T) {
+	l, s := newCluster(t, "")
+	l.write("gate", "")
+	l.write("started/first", "")
+	l.write("started/second", "")
+	submitter := l.start("gated sweep central --nodes 2 --property mutex --format csv --cluster %s", s.url)
+	submitter.awaitSaying("Queueing")
+	l.hurry(s)
+	first := l.start("gated work %s --workers 1", s.url)
+	l.await("the job", func() bool { return l.started() == 3 })
+	second := l.start("gated work %s", s.url)
+	second.awaitSaying("Taking jobs")
+	for outage := 1; outage <= 3; outage++ {
+		// The worker that has the job is stopped meanwhile, so that none of its reports can forestall the delivery.
+		l.must(first.Process.Signal(syscall.SIGSTOP))
+		s.kill()
+		s = l.serveAgain(s)
+		_, js := l.connect(s)
+		stream, err := js.Stream(t.Context(), "turnstile-jobs")
+		l.must(err)
+		l.await("another delivery", func() bool {
+			info := <-stream.ListConsumers(t.Context()).Info()
+			return info.Delivered.Consumer > uint64(outage)
+		})
+		l.must(first.Process.Signal(syscall.SIGCONT))
+		l.await("the second worker to leave the job alone", func() bool {
+			return strings.Count(read(t, second.stderr), "still running") >= outage || l.started() > 3
+		})
+		if l.started() > 3 {
+			t.Fatal("the job was started again")
+		}
+	}
+	l.must(os.Remove(l.path("gate")))
+	if got := submitter.output(0); !strings.HasSuffix(got, "holds\n") {
+		t.Errorf("the table is:\n%s", got)
+	}
+}
+
+func TestAWorkerWaitsForItsServerAndAnOutageIsNotIdleness(t *testing.T) {
+	l, s := newCluster(t, "")
+	s.kill()
+	var worker *process
+	for lost := false; !lost; { // On a loaded machine, the worker may rightly be idle before the server is killed.
+		worker = l.start("gated work %s --idle 1s", s.url)
+		worker.awaitSaying("Waiting up to 5m0s")
+		s = l.serveAgain(s)
+		worker.awaitSaying("Taking jobs")
+		s.kill()
+		l.await("the worker to notice", func() bool {
+			lost = strings.Contains(read(t, worker.stderr), "Lost the server")
+			return lost || worker.hasExited()
+		})
+	}
+	time.Sleep(2500 * time.Millisecond)
+	if worker.hasExited() {
+		t.Fatal("the worker took the outage for idleness")
+	}
+	l.serveAgain(s)
+	worker.output(0)
+}
+
+// The stream stores each job and gives no answer, so that the test can give that of a replicated stream.
+func TestAReplicatedStreamsRefusalMeansThatTheJobIsQueued(t *testing.T) {
+	l, s := newCluster(t, "")
+	conn, js := l.connect(s)
+	_, err := js.CreateStream(t.Context(), jetstream.StreamConfig{
+		Name: "turnstile-jobs", Subjects: []string{"turnstile.jobs.>"}, Retention: jetstream.WorkQueuePolicy, NoAck: true,
+	})
+	l.must(err)
+	_, err = conn.Subscribe("turnstile.jobs.>", func(job *nats.Msg) {
+		_ = job.Respond([]byte(`{"error": {"code": 400, "err_code": 10164, "description": "wrong last sequence"}}`))
+	})
+	l.must(err)
+	l.must(conn.Flush())
+	l.start("gated work %s", s.url)
+	l.start("gated sweep central --nodes 2 --requests 1..2 --property mutex --cluster %s", s.url).output(0)
+}
+
+func TestTheServerRefusesToStartWithAnEmptyToken(t *testing.T) {
+	need(t, "nats-server")
+	l := newLab(t)
+	for _, token := range []string{"", " ", `""`} {
+		l.env = []string{"NATS_TOKEN=" + token}
+		l.start("nats-server -c %s -sd store -a 127.0.0.1 -p -1", absolute(t, root+"/docs/cluster/nats.conf")).output(1)
 	}
 }
 
@@ -126,6 +245,8 @@ func TestAJobThatKillsEachWorkerIsGivenUp(t *testing.T) {
 	l, s := newCluster(t, "")
 	// The slow job shares a worker with the deadly one, and must not be given up with it.
 	submitter := l.start("gated sweep slow kills-its-worker --nodes 2 --property mutex --format csv --cluster %s", s.url)
+	submitter.awaitSaying("Queueing")
+	l.hurry(s)
 	deaths := -1
 	var worker *process
 	l.await("the sweep", func() bool {
@@ -168,12 +289,8 @@ func TestAWorkerKeepsItsOwnLimitsAndDropsWhatIsNoJob(t *testing.T) {
 	worker.awaitSaying("Taking jobs")
 	build := regexp.MustCompile(`build (\w+)`).FindStringSubmatch(read(t, worker.stderr))[1]
 
-	conn, err := nats.Connect(s.url, nats.Token(secret))
-	l.must(err)
-	defer conn.Close()
-	js, err := jetstream.New(conn)
-	l.must(err)
-	_, err = js.Publish(t.Context(), "turnstile.jobs."+build+".x", []byte(`{"command": "check", "algorithm": "central"}`))
+	_, js := l.connect(s)
+	_, err := js.Publish(t.Context(), "turnstile.jobs."+build+".x", []byte(`{"command": "check", "algorithm": "central"}`))
 	l.must(err)
 	worker.awaitSaying("Dropped the message")
 

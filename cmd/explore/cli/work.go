@@ -19,7 +19,8 @@ import (
 
 const workHelp = `Work takes the jobs that sweep --cluster has put on a NATS server, runs them on this machine, and sends back the results.
 It takes only the jobs of its own build, so run the very program that submits them. No job gets more than the limits
-given here. On Ctrl-C or SIGTERM, it hands back the jobs that it has begun.
+given here. On Ctrl-C or SIGTERM, it hands back the jobs that it has begun. It waits up to 5 minutes for a server that
+has not started yet.
 
 It reads NATS_TOKEN, NATS_USER, NATS_PASSWORD, NATS_CREDS, NATS_CA, NATS_CERT and NATS_KEY, as the nats command does.`
 
@@ -36,7 +37,7 @@ func (a *app) workCommand() *cobra.Command {
 		idle    time.Duration
 	)
 	jobLimitFlags(command.Flags(), &limits, "(default: the sweep's own limit)")
-	durationOption(command.Flags(), &idle, "idle", "exit after this `TIME` with no job (default: never)")
+	durationOption(command.Flags(), &idle, "idle", "exit once the server has had no job for this `TIME` (default: never)")
 	credentialFlags(command.Flags(), &address)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) != 1 { // The error quotes no argument, because one may hold a secret.
@@ -48,7 +49,11 @@ func (a *app) workCommand() *cobra.Command {
 			return err
 		}
 		log := &jobLog{stderr: a.stderr}
-		queue, err := cluster.Open(command.Context(), address, runner.Build, log.say)
+		queue, err := cluster.Open(command.Context(), address, runner.Build, cluster.LongestAbsence, log.say)
+		if errors.Is(err, context.Canceled) {
+			a.answer = workAnswer{Build: runner.Build}
+			return nil
+		}
 		if err != nil {
 			return err
 		}
@@ -85,7 +90,7 @@ func (a *app) submit(ctx context.Context, address cluster.Address, build string,
 	if len(jobs) == 0 {
 		return nil
 	}
-	queue, err := cluster.Open(ctx, address, build, log.say)
+	queue, err := cluster.Open(ctx, address, build, 0, log.say)
 	if err != nil {
 		return err
 	}

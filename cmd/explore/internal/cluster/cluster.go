@@ -2,7 +2,8 @@
 //
 // Jobs wait on a work-queue stream, under the build of the program that submitted them, and the workers of each build
 // share one consumer. A worker stores a result in a key-value bucket before it acknowledges the job. JetStream delivers
-// a job again if no acknowledgement comes, so a job may run twice, and then stores the same result twice.
+// a job again if no acknowledgement comes, so a job may run twice, and then stores the same result twice. tries.go tells
+// the death of a job's worker from an outage of the server.
 package cluster
 
 import (
@@ -10,9 +11,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -30,6 +33,11 @@ const (
 	ackWait = 5 * time.Second
 	// patience is how long to wait for an answer from the server.
 	patience = 4 * time.Second
+	// reconnectWait is the time between two attempts to reach the server.
+	reconnectWait = time.Second / 2
+	// LongestAbsence is how long a worker waits for a server that has not started yet. One that is to exit when it is idle
+	// waits at least as long for a server that has gone.
+	LongestAbsence = 5 * time.Minute
 	// keep is how long the server keeps jobs and results. The submitter's results file is the lasting copy.
 	keep = 14 * 24 * time.Hour
 )
@@ -52,35 +60,42 @@ type Queue struct {
 	conn        *nats.Conn
 	js          jetstream.JetStream
 	reconnected chan struct{}
+	outage      atomic.Pointer[time.Time] // when the server last went or came, if it ever did
 }
 
-// Open connects to the server, and creates what is missing there. If the connection is lost later, the queue says so,
-// and tries again for as long as it takes.
-func Open(ctx context.Context, address Address, build string, say func(sentence string)) (*Queue, error) {
+// Open connects to the server, and creates what is missing there. It waits up to wait for a server that is not there yet.
+// If the connection is lost later, the queue says so, and tries again for as long as it takes.
+func Open(ctx context.Context, address Address, build string, wait time.Duration, say func(sentence string)) (*Queue, error) {
 	server, err := address.server()
 	if err != nil {
 		return nil, err
 	}
 	q := &Queue{Server: server, build: build, say: say, reconnected: make(chan struct{}, 1)}
-	q.conn, err = nats.Connect(address.URL, append(address.options(),
-		nats.Name("turnstile"), nats.Timeout(patience), nats.PingInterval(10*time.Second),
-		nats.MaxReconnects(-1), nats.ReconnectWait(time.Second/2), nats.NoCallbacksAfterClientClose(),
-		nats.DisconnectErrHandler(func(*nats.Conn, error) { say("Lost the server at " + server + ", and waiting for it to come back.") }),
-		nats.ReconnectHandler(func(*nats.Conn) {
-			say("The server is back.")
-			select {
-			case q.reconnected <- struct{}{}:
-			default:
-			}
-		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { say(fmt.Sprintf("NATS reports: %v.", err)) }),
-	)...)
+	deadline := time.Now().Add(wait)
+	err = q.connect(address)
+	if isAbsence(err) && wait > 0 {
+		say(fmt.Sprintf("No server answers at %s (%v). Waiting up to %v for it to start.", server, err, wait))
+	}
+	for isAbsence(err) && time.Now().Before(deadline) {
+		if err := sleep(ctx, reconnectWait); err != nil {
+			return nil, err
+		}
+		err = q.connect(address)
+		q.outage.Store(new(time.Now()))
+	}
 	if errors.Is(err, nats.ErrAuthorization) {
 		return nil, fmt.Errorf("the NATS server at %s refused this client: give its token in NATS_TOKEN, or a credentials file with --creds", server)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot reach a NATS server at %s (%w): check the address, that the server runs, and any --creds or --tlsca", server, err)
 	}
-	if q.js, err = jetstream.New(q.conn, jetstream.WithDefaultTimeout(patience)); err == nil {
+	q.js, err = jetstream.New(q.conn, jetstream.WithDefaultTimeout(patience))
+	if err != nil {
+		q.Close()
+		return nil, err
+	}
+	_, err = q.prepare(ctx)
+	// A server that has just started takes connections before its replicas have chosen a leader.
+	for isStarting(err) && time.Now().Before(deadline) && sleep(ctx, reconnectWait) == nil {
 		_, err = q.prepare(ctx)
 	}
 	if err != nil {
@@ -88,6 +103,51 @@ func Open(ctx context.Context, address Address, build string, say func(sentence 
 		return nil, fmt.Errorf("cannot use JetStream at %s (%w): start the server with JetStream on, and let this client use it", server, err)
 	}
 	return q, nil
+}
+
+func (q *Queue) connect(address Address) (err error) {
+	lost := func(*nats.Conn, error) {
+		q.outage.Store(new(time.Now())) // The handler of the reconnection may run only after the new connection is in use.
+		q.say("Lost the server at " + q.Server + ", and waiting for it to come back.")
+	}
+	back := func(*nats.Conn) {
+		q.outage.Store(new(time.Now()))
+		q.say("The server is back.")
+		select {
+		case q.reconnected <- struct{}{}:
+		default:
+		}
+	}
+	report := func(_ *nats.Conn, _ *nats.Subscription, err error) { q.say(fmt.Sprintf("NATS reports: %v.", err)) }
+	options := append(address.options(),
+		nats.Name("turnstile"), nats.Timeout(patience), nats.PingInterval(10*time.Second),
+		nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait), nats.NoCallbacksAfterClientClose(),
+		nats.DisconnectErrHandler(lost), nats.ReconnectHandler(back), nats.ErrorHandler(report))
+	q.conn, err = nats.Connect(address.URL, options...)
+	return err
+}
+
+// isAbsence says whether nothing at all took the connection. Whatever took it and then failed will not mend by itself.
+func isAbsence(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return errors.Is(err, nats.ErrNoServers) || ok && failure.Op == "dial"
+}
+
+// isStarting says whether JetStream cannot answer yet.
+func isStarting(err error) bool {
+	const unavailable jetstream.ErrorCode = 10008
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && refusal.ErrorCode == unavailable
+}
+
+// sleep waits for a time, or returns the error of a context that ends sooner.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
 }
 
 // Close ends the connection. What is on the server stays there.
@@ -189,9 +249,8 @@ func (q *Queue) persist(ctx context.Context, exchange func(stores) error) error 
 		if refusals == mostRefusals || q.conn.IsClosed() {
 			return fmt.Errorf("the NATS server at %s keeps failing (%w): mend that, and give the same command again", q.Server, err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
+		if err := sleep(ctx, time.Second); err != nil {
+			return err
 		}
 	}
 }

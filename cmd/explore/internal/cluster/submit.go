@@ -87,14 +87,21 @@ func (s *submission) enqueue(ctx context.Context) error {
 			// The server refuses a job whose subject already has a message, which is then waiting or running.
 			_, err = s.js.Publish(ctx, jobsSubject+s.key(job), content, jetstream.WithExpectLastSequencePerSubject(0))
 		}
-		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
-			continue
-		}
-		if err != nil {
+		if err != nil && !isAlreadyQueued(err) {
 			return err
 		}
 	}
 	return nil
+}
+
+// isAlreadyQueued knows both answers to a job whose subject has a message. A replicated stream gives the second while its
+// replicas have yet to agree on that message. If they never do, the next round queues the job again.
+func isAlreadyQueued(err error) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	if !ok {
+		return false
+	}
+	return refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant
 }
 
 func (s *submission) take(ctx context.Context, stores stores, entry jetstream.KeyValueEntry) (err error) {
