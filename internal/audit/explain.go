@@ -71,6 +71,7 @@ func (o overlap) lasted() string {
 func (a *auditor) explainOverlap(p *Property) {
 	o := a.mutex.longest
 	shown := a.mutex.proof
+	latest := shown[len(shown)-1].hold
 	if o.count == len(o.holders) {
 		for _, s := range o.holders {
 			if !slices.Contains(shown, s) {
@@ -81,8 +82,8 @@ func (a *auditor) explainOverlap(p *Property) {
 	}
 	p.Outcome = Violated
 	p.Violations = a.mutex.overlaps.count
-	p.Reason = a.where(p.Violations, "the longest", o.culprit.hold)
-	p.Lines = a.lines(holdsOf(shown), o.culprit.hold)
+	p.Reason = a.where(p.Violations, "the longest", latest)
+	p.Lines = a.lines(holdsOf(shown), latest)
 	p.Overlap = time.Duration(o.to - o.from)
 	p.mark(o.from, o.to, "overlap of "+o.lasted())
 
