@@ -175,9 +175,9 @@ func (r *Run) JudgeMutex() *Finding {
 }
 
 // mayHoldSeveralLocks reports whether a breach of mutex could be a false alarm about a model with several locks. Such a
-// breach takes no mishap and no time, and its author has neither promised mutex nor stated a rule for entering.
+// breach takes no mishap and no time, and its author has stated no rule for entering.
 func (r *Run) mayHoldSeveralLocks() bool {
-	if len(r.System.Promises) > 0 || r.System.HasNeeds || r.System.Rule != "" {
+	if r.System.HasNeeds || r.System.Rule != "" {
 		return false
 	}
 	for e := r.Last; e != nil; e = e.Previous {
