@@ -68,7 +68,7 @@ func TestABreachOfMutexThatNeedsNoMishapPointsToTheRecipeForSeveralLocks(t *test
 	trace := schedules.Trace{Scope: toy.Pair, Property: "mutex", Steps: toy.Steps{toy.Ask(0), toy.Ask(1)}}
 	toy.WantText(t, toy.Show(t, toy.Define(toy.Spec{Request: toy.Enter, Promises: []string{"mutex"}}), trace, schedules.Text), "Several locks")
 	for name, text := range map[string]string{
-		"a promise":  toy.Show(t, toy.Define(toy.Spec{Request: toy.Enter, Rule: "it asks"}), trace, schedules.Text),
+		"a rule":     toy.Show(t, toy.Define(toy.Spec{Request: toy.Enter, Rule: "it asks"}), trace, schedules.Text),
 		"a built-in": toy.Show(t, toy.BuiltIn(t, "lamport"), toy.TwoInside, schedules.Text),
 	} {
 		if strings.Contains(text, "Several locks") {
