@@ -61,13 +61,18 @@ func TestNoDisguiseGetsAPass(t *testing.T) {
 // Each guard is broken on purpose too.
 func init() {
 	const guard = "../internal/core/machine/guard.go"
+	const spacing = "../internal/core/machine/spacing.go"
 	disguise := suite{folder: ".", pattern: "^TestNoDisguise"}
 	maps.Copy(mutants, map[string]mutant{
-		"a time may be read":           {disguise, "../internal/core/value/trace.go", "s > traced", alwaysFalse},
-		"no gap is made wide":          {disguise, guard, "p.spreadWide(follows)", alwaysTrue},
-		"orders are not merged":        {disguise, guard, "p.eachMerge(i.merges, follows)", alwaysTrue},
-		"too many merges are let pass": {disguise, "../internal/core/machine/spacing.go", "most >= 0 && try()", "(most < 0 && BROKEN || $0)"},
-		"widths are not swept":         {disguise, guard, "p.eachWidth(follows)", alwaysTrue},
-		"shifts are not swept":         {disguise, guard, "shift <= sweepLimit", alwaysFalse},
+		"a time may be read":              {disguise, "../internal/core/value/trace.go", "s > traced", alwaysFalse},
+		"no gap is made wide":             {disguise, guard, "p.spreadWide(follows)", alwaysTrue},
+		"orders are not merged":           {disguise, guard, "p.eachMerge(i.merges, follows)", alwaysTrue},
+		"too many merges are let pass":    {disguise, spacing, "most >= 0 && try()", "(most < 0 && BROKEN || $0)"},
+		"widths are not swept":            {disguise, guard, "p.eachWidth(follows)", alwaysTrue},
+		"shifts are not swept":            {disguise, guard, "i.followsSmallShifts()", alwaysTrue},
+		"orders are not slid":             {disguise, guard, "p.eachOffset(follows)", alwaysTrue},
+		"orders are not reversed":         {disguise, spacing, "len(p.lanes)-1-lane", "map[bool]int{false: $0, true: lane}[BROKEN]"},
+		"a later order never starts at 0": {disguise, spacing, "laneOf(p.times[len(p.times)-1]) > 0", alwaysFalse},
+		"what is new is not swept":        {disguise, "../internal/core/machine/sampler.go", "s.note(&local, &trigger)", alwaysFalse},
 	})
 }

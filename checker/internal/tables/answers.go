@@ -146,7 +146,7 @@ func (t *Tables) call(node int, id LocalID, event NodeEvent) (LocalID, EffectID)
 	var ticked []int64
 	var failure *machine.Error
 	// A map that a handler makes for itself shows in no value, so the first calls are repeated more whatever they hold.
-	repeats := t.repeatsAt(calls, machine.RepeatsAfter(calls))
+	repeats := t.repeatsFor(n.Local, occasion, machine.RepeatsAfter(calls))
 	if t.Capped {
 		answer, ticked, failure = t.System.CallOnOrder(n.Local, occasion, repeats)
 	} else {
@@ -169,10 +169,9 @@ func (t *Tables) call(node int, id LocalID, event NodeEvent) (LocalID, EffectID)
 	return next, effect
 }
 
-// repeatsAt returns the repeats of a call, given how many of its kind came before it. Where times are shifted, a sample of
-// the calls gets the guards' costly sweep.
-func (t *Tables) repeatsAt(calls int64, usual machine.Repeats) machine.Repeats {
-	if t.System.Shifted && !t.NoSweeps && machine.Sampled(calls) {
+// repeatsFor returns the repeats of a call. Where times are shifted, a sample of the calls gets the guards' costly sweep.
+func (t *Tables) repeatsFor(local machine.Local, trigger machine.Trigger, usual machine.Repeats) machine.Repeats {
+	if t.sampler != nil && t.sampler.Picks(local, trigger) {
 		return machine.ManyRepeats
 	}
 	return max(usual, machine.OneRepeat)

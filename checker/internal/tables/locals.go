@@ -124,7 +124,7 @@ func (t *Tables) askTraits(local machine.Local) (machine.Traits, *machine.Error)
 	if !t.System.HasTraits(local) {
 		return machine.Traits{}, nil
 	}
-	repeats := t.repeatsAt(t.inspections.Add(1)-1, machine.OneRepeat)
+	repeats := t.repeatsFor(local, machine.Trigger{}, machine.OneRepeat)
 	if !t.Capped {
 		return t.System.Traits(local, repeats)
 	}

@@ -34,6 +34,7 @@ type Tables struct {
 	maxClock int64
 	maxDelay int
 	reorders bool
+	sampler  *machine.Sampler // nil if no call gets a sweep
 
 	nodes       []nodeTables
 	messages    catalogue[message]
@@ -51,13 +52,13 @@ type Tables struct {
 	hung     atomic.Bool
 	searches atomic.Uint32
 
-	_                  [cacheLine]byte // keeps what changes with each miss off the line that every reader needs
-	fills              atomic.Int64
-	calls, inspections atomic.Int64 // of handlers, and of the functions behind machine.Traits
-	lock               sync.Mutex
-	cutBy              map[string]bool
-	samples            []sample
-	asked              []asked // see Asymmetries
+	_       [cacheLine]byte // keeps what changes with each miss off the line that every reader needs
+	fills   atomic.Int64
+	calls   atomic.Int64 // of handlers
+	lock    sync.Mutex
+	cutBy   map[string]bool
+	samples []sample
+	asked   []asked // see Asymmetries
 }
 
 type nodeTables struct {
@@ -73,6 +74,9 @@ func New(system *machine.System, s scope.Scope, options Options) *Tables {
 	t := &Tables{
 		Options: options, System: system, maxClock: int64(s.MaxClock), maxDelay: s.MaxDelay, reorders: s.Network == scope.Reorder,
 		nodes: make([]nodeTables, system.Graph.Size()), cutBy: map[string]bool{},
+	}
+	if system.Shifted && !options.NoSweeps {
+		t.sampler = new(machine.Sampler)
 	}
 	t.Limit(context.Background(), math.MaxInt64)
 	for _, m := range []*memo{&t.pushes, &t.shifts, &t.agings, &t.renamings, &t.timeNumbers} {

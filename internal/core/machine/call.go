@@ -167,7 +167,7 @@ func (q *handlerQuestion) retimed(r *retiming, answer, moved *Answer) {
 
 func (*handlerQuestion) same(a, b *Answer) bool {
 	return a.Vars == b.Vars && a.Entries == b.Entries && slices.Equal(a.Sends, b.Sends) &&
-		a.Refusals == b.Refusals && a.Revoked == b.Revoked && slices.Equal(a.Timers, b.Timers)
+		a.Refusals == b.Refusals && a.Revoked == b.Revoked && a.ReadTimer == b.ReadTimer && slices.Equal(a.Timers, b.Timers)
 }
 
 func (q *handlerQuestion) readable(answer *Answer) any {
@@ -177,10 +177,11 @@ func (q *handlerQuestion) readable(answer *Answer) any {
 		Timers          []Timer
 		Refusals        int
 		Revoked, Enters bool
+		ReadsTimer      bool
 	}
 	shown := Answer{
 		Variables: map[string]string{}, Timers: answer.Timers,
-		Refusals: answer.Refusals, Revoked: answer.Revoked, Enters: answer.Entries > 0,
+		Refusals: answer.Refusals, Revoked: answer.Revoked, Enters: answer.Entries > 0, ReadsTimer: answer.ReadTimer,
 	}
 	for _, variable := range q.system.Variables(answer.Vars) {
 		shown.Variables[variable.Name] = words.Printable(variable.Text)

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -19,8 +20,20 @@ type guards struct {
 	merges  int  // the most ways to merge separate orders that are worth trying
 }
 
+var spared atomic.Bool
+
+// SpareGuards is for a test that makes thousands of searches. Until restore is called, no call is repeated more than once
+// unless its data holds a map, and no guard sweeps.
+func SpareGuards() (restore func()) {
+	spared.Store(true)
+	return func() { spared.Store(false) }
+}
+
 func guardsFor(repeats Repeats, shift, order bool) guards {
 	const mostMerges = 2000
+	if spared.Load() {
+		repeats = min(repeats, OneRepeat)
+	}
 	return guards{repeats: repeats, shift: shift, order: order, sweep: repeats >= ManyRepeats, merges: mostMerges}
 }
 
@@ -34,7 +47,7 @@ const (
 	respacing
 )
 
-// sweepLimit is the greatest shift, and the widest gap, that a sweep tries.
+// sweepLimit is the greatest time, and the greatest difference of two times, that a sweep is sure to try.
 const sweepLimit = 128
 
 // ErrSeesSpacing says that a function can tell more about logical times than their order and its own ticks show, or that
@@ -136,8 +149,19 @@ func (i *inquiry[A]) followsShifts() bool {
 	if !i.follows(retiming{shift: 1}) || !i.followsFarShift() {
 		return false
 	}
-	for shift := int64(2); i.sweep && shift <= sweepLimit; shift++ {
-		if !i.follows(retiming{shift: shift}) {
+	return !i.sweep || i.followsSmallShifts()
+}
+
+// followsSmallShifts puts the earliest time at each small number. That depends only on the distances between the times,
+// so the executor, whose times are not rewound, finds what a search finds.
+func (i *inquiry[A]) followsSmallShifts() bool {
+	i.points.times = i.appendTimes(i.points.times[:0])
+	if len(i.points.times) == 0 {
+		return true
+	}
+	earliest := slices.Min(i.points.times)
+	for place := range int64(sweepLimit + 1) {
+		if !i.follows(retiming{shift: place - earliest}) {
 			return false
 		}
 	}
@@ -164,7 +188,10 @@ func (i *inquiry[A]) seesOnlyOrder() bool {
 	}
 	p.gather(i.appendTimes(p.times[:0]))
 	follows := func() bool { return p.onlyShifted() || i.follows(retiming{from: p.times, to: p.moved}) }
-	return p.spreadWide(follows) && p.eachMerge(i.merges, follows) && (!i.sweep || p.eachWidth(follows))
+	if !p.spreadWide(follows) || !p.eachMerge(i.merges, follows) {
+		return false
+	}
+	return !i.sweep || p.eachWidth(follows) && p.eachOffset(follows)
 }
 
 func (i *inquiry[A]) impurity(abort *Error) *Error {

@@ -22,12 +22,6 @@ func (s *System) JudgeOnOrder(name string, view View, repeats Repeats) (string, 
 	return s.judge(name, view, guardsFor(repeats, true, true))
 }
 
-// JudgeTicks reports whether JudgeOnOrder gives ErrSeesSpacing.
-func (s *System) JudgeTicks(name string, view View) bool {
-	_, err := s.JudgeOnOrder(name, view, NoRepeat)
-	return err == ErrSeesSpacing
-}
-
 func (s *System) judge(name string, view View, g guards) (string, *Error) {
 	// A property is asked about every state, and no answer is remembered. So it gets fewer calls than a handler does, and
 	// the sweep is for the first states of a search.
@@ -65,7 +59,7 @@ type propertyQuestion struct {
 	name     string
 	view     View
 	retiming *retiming
-	times    []int64 // those that the function has been shown, if the guard on order needs them
+	times    []int64 // those that the function has been shown, if a guard needs them
 	closed   atomic.Bool
 	inquiry  inquiry[string]
 }
@@ -133,7 +127,8 @@ func (q *propertyQuestion) Link(from, to int) []value.Value {
 }
 
 func (q *propertyQuestion) noteTimes(shown ...value.Value) {
-	if !q.inquiry.order || q.inquiry.stage != answering {
+	needed := q.inquiry.order || q.inquiry.shift && q.inquiry.sweep
+	if !needed || q.inquiry.stage != answering {
 		return
 	}
 	for _, v := range shown {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -110,10 +111,9 @@ type runner struct {
 	turn atomic.Int64
 
 	// The watchdog alone uses these: the turn that it last saw, and for how long it has seen it.
-	seen       int64
-	seenFor    time.Duration
-	stacksThen int64    // their size when it first saw that turn
-	_          [64]byte // keeps two runners off one cache line
+	seen    int64
+	seenFor time.Duration
+	_       [64]byte // keeps two runners off one cache line
 }
 
 var runners struct {
@@ -197,23 +197,27 @@ func (r *runner) advance(turns int64) {
 
 // watch is the watchdog. It ends with the last runner.
 func watch() {
+	// A stack can pass Go's own limit within a few rounds, so the stacks are looked at more often.
+	const checksPerRound = 4
+	stacks := stackWatch{least: math.MaxUint64}
 	for left := 1; left > 0; {
-		time.Sleep(round)
+		for range checksPerRound {
+			time.Sleep(round / checksPerRound)
+			stacks.check()
+		}
 		runtime.Gosched()
-		stacks := stackBytes()
 		runners.Lock()
-		runners.all = slices.DeleteFunc(runners.all, func(r *runner) bool { return r.retireIfOverdue(stacks) })
+		runners.all = slices.DeleteFunc(runners.all, (*runner).retireIfOverdue)
 		left = len(runners.all)
 		runners.Unlock()
 	}
 }
 
 // retireIfOverdue reports whether the runner is retired, which it becomes when it has been busy or idle for too long.
-func (r *runner) retireIfOverdue(stacks int64) bool {
+func (r *runner) retireIfOverdue() bool {
 	turn := r.turn.Load()
 	if turn != r.seen {
 		r.seen, r.seenFor = turn, 0
-		r.stacksThen = stacks
 		return turn == retired
 	}
 	r.seenFor += round
@@ -225,12 +229,8 @@ func (r *runner) retireIfOverdue(stacks int64) bool {
 		return true
 	}
 	overdue := r.seenFor >= patience || r.seenFor >= shortPatience && (r.hurried.Load() || impatient.Load())
-	recurses := stacks-r.stacksThen > mostStackGrowth
-	if !overdue && !recurses || !r.turn.CompareAndSwap(turn, retired) {
+	if !overdue || !r.turn.CompareAndSwap(turn, retired) {
 		return false
-	}
-	if recurses {
-		reportRecursion(r.job.subject())
 	}
 	go r.yield(errHung)
 	return true

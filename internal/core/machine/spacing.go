@@ -65,8 +65,12 @@ func (p *points) startsLane(i int) bool { return i == 0 || laneOf(p.times[i]) !=
 // isTickedTo reports whether the call makes a point by a tick from the one before it.
 func (p *points) isTickedTo(i int) bool { return slices.Contains(p.ticked, p.times[i]-1) }
 
-// onlyShifted reports whether the layout keeps every distance, in which case the shift guard has dealt with it.
+// onlyShifted reports whether the layout keeps every distance within the first lane, in which case the shift guard has
+// dealt with it. The times of a later lane stand for small numbers too, which the shift guard does not show.
 func (p *points) onlyShifted() bool {
+	if len(p.times) > 0 && laneOf(p.times[len(p.times)-1]) > 0 {
+		return false
+	}
 	for i := range p.times {
 		if p.moved[i]-p.times[i] != p.moved[0]-p.times[0] {
 			return false
@@ -75,12 +79,14 @@ func (p *points) onlyShifted() bool {
 	return true
 }
 
-// space keeps the lanes apart, and gives the free gap before each point a new width.
-func (p *points) space(width func(point int) int64) {
+// space starts each lane at a new place, and gives the free gap before each other point a new width.
+func (p *points) space(start func(lane int) int64, width func(point int) int64) {
+	lane := 0
 	for i := range p.times {
 		switch {
 		case p.startsLane(i):
-			p.moved[i] = p.times[i]
+			p.moved[i] = start(lane)
+			lane++
 		case p.isTickedTo(i):
 			p.moved[i] = p.moved[i-1] + 1
 		default:
@@ -89,34 +95,66 @@ func (p *points) space(width func(point int) int64) {
 	}
 }
 
-// spreadWide makes each free gap wider than any bound that a function would set for it. The widths differ from each
-// other, and are even where the narrowest are odd.
+// wide is wider than any bound that a function would set for a gap.
+const wide = 1 << 30
+
+// reversed keeps the lanes apart, in the opposite of their own order. So each is seen far ahead of each other one.
+func (p *points) reversed(lane int) int64 { return int64(len(p.lanes)-1-lane) << value.LaneShift }
+
+// spreadWide makes each free gap wide. The widths differ from each other, and are even where the narrowest are odd.
 func (p *points) spreadWide(try func() bool) bool {
-	const wide = 1 << 24
-	p.space(func(point int) int64 { return wide + 2*int64(point) })
+	p.space(p.reversed, func(point int) int64 { return wide + 2*int64(point) })
 	return try()
 }
 
-// eachWidth gives one free gap after another every width up to the sweep's limit, while the rest are as narrow as can
-// be. So the difference of any two times takes every small value that it can have.
+// eachWidth gives one free gap after another every width up to the sweep's limit, and then makes it wide, while the rest
+// are as narrow as can be. So the difference of any two times of a lane takes every small value that it can have.
 func (p *points) eachWidth(try func() bool) bool {
 	for widened := range p.times {
 		if p.startsLane(widened) || p.isTickedTo(widened) {
 			continue
 		}
+		tryWidth := func(width int64) bool {
+			p.space(p.reversed, onlyAt(widened, width, 1))
+			return try()
+		}
 		for width := int64(2); width <= sweepLimit; width++ {
-			p.space(func(point int) int64 {
-				if point == widened {
-					return width
-				}
-				return 1
-			})
+			if !tryWidth(width) {
+				return false
+			}
+		}
+		if !tryWidth(wide) {
+			return false
+		}
+	}
+	return true
+}
+
+// eachOffset lays the lanes over each other, and slides one after another ahead of the rest. So the difference of two
+// times of different lanes takes every small value too.
+func (p *points) eachOffset(try func() bool) bool {
+	if len(p.lanes) < 2 {
+		return true
+	}
+	for slid := range p.lanes {
+		for offset := range int64(sweepLimit + len(p.times)) {
+			p.space(onlyAt(slid, offset, 0), func(int) int64 { return 1 })
 			if !try() {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// onlyAt returns a function that gives a special number for one index, and the usual one for every other.
+func onlyAt(index int, special, usual int64) func(int) int64 {
+	return func(i int) int64 {
+		if i == index {
+			return special
+		}
+		return usual
+	}
 }
 
 // eachMerge lays the lanes over each other with no room to spare, in every order that their times can really have, ties

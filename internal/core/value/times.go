@@ -37,6 +37,12 @@ func (v Value) Retime(replace func(int64) int64) Value {
 	return borrow(changed) // Nothing else has these bytes.
 }
 
+// Rest returns the bytes of v that follow its logical times.
+func (v Value) Rest() string {
+	_, end, _ := v.header()
+	return string(v[end:])
+}
+
 // Untimed returns v with each of its logical times set to 0, which is the same for all data that differs only in them.
 func (v Value) Untimed() Value { return v.Retime(func(int64) int64 { return 0 }) }
 
