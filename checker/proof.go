@@ -147,7 +147,7 @@ func proofNotes(p property.Property, outcomes []outcome) (notes []string) {
 		case o.proofs.refuted:
 			notes = append(notes, fmt.Sprintf("The proof by pairs failed on %d nodes. That is no violation, but is a reason to check or simulate so many.", failsAt))
 		case o.proofs.byNodes[o.scope.Nodes].Rules == o.proofs.byNodes[o.scope.Nodes-1].Rules:
-			notes = append(notes, fmt.Sprintf("The rules of the proof by pairs had stopped growing at %d nodes. "+
+			notes = append(notes, fmt.Sprintf("The rules of the proof by pairs had stopped growing by %d nodes. "+
 				"That suggests the same for more nodes, and does not prove it.", o.scope.Nodes))
 		}
 		break
