@@ -40,7 +40,8 @@ func (e *exchange) end(err error) {
 func Call[T any](ctx context.Context, from, to *Node, label string, serve func() (T, error)) (T, error) {
 	var result, none T
 	var failed error
-	w, e := from.world, newExchange()
+	w := from.world
+	e := newExchange()
 	lose := func() { e.end(errBroken) }
 	request := &message{from: from, to: to, label: label, lose: lose}
 	reply := &message{from: to, to: from, lose: lose, arrive: func() { e.end(nil) }, unwanted: e.hasEnded}
@@ -58,7 +59,8 @@ func Call[T any](ctx context.Context, from, to *Node, label string, serve func()
 			w.send(reply)
 		})
 	}
-	if err := from.await(ctx, request, e); err != nil {
+	err := from.await(ctx, request, e)
+	if err != nil {
 		return none, err
 	}
 	return result, failed

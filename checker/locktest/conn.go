@@ -24,7 +24,8 @@ func (n *Node) Dial(ctx context.Context, _, address string) (net.Conn, error) {
 		conn = n.world.connect(n, to)
 		e.end(nil)
 	}
-	if err := n.await(ctx, opening, e); err != nil {
+	err := n.await(ctx, opening, e)
+	if err != nil {
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: addr(address), Err: err}
 	}
 	return conn, nil

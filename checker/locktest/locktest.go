@@ -56,7 +56,8 @@ type Options struct {
 func Explore(t *testing.T, options Options, start func(*World)) {
 	t.Helper()
 	s := mustSearch(t, options, start)
-	if failed := s.explore(); failed != nil {
+	failed := s.explore()
+	if failed != nil {
 		t.Fatal(s.report(failed) + s.picture(failed) + s.command(failed))
 	}
 	t.Log(s.summary())

@@ -104,7 +104,8 @@ func (w *World) dropUnwanted() {
 // next gives the oldest message that can arrive now. If there is none, it gives the time at which to look again.
 func (w *World) next() (*message, time.Duration) {
 	w.dropUnwanted()
-	now, soonest := w.now(), never
+	now := w.now()
+	soonest := never
 	var blocked []int
 	for _, m := range w.queue {
 		if slices.Contains(blocked, m.stream) {

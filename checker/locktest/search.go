@@ -103,7 +103,8 @@ func (s *search) enumerate(plain *run) *run {
 			s.complete = s.Deviations // No run has room for another deviation.
 		}
 		s.whole = s.enumerated
-		if worthless := s.checkWorth(plain); worthless != nil {
+		worthless := s.checkWorth(plain)
+		if worthless != nil {
 			return worthless
 		}
 	}
@@ -151,7 +152,7 @@ func (s *search) first(stop time.Time, jobs iter.Seq[job]) (failed *run, finishe
 	var workers errgroup.Group
 	workers.SetLimit(s.Workers)
 	var mu sync.Mutex
-	begun, failedAt := 0, 0
+	var begun, failedAt int
 	finished = true
 	for j := range jobs {
 		mu.Lock()

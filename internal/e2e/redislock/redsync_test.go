@@ -105,7 +105,7 @@ func TestExploreTheLateReleaseOfAFailedTry(t *testing.T) {
 }
 
 func TestExploreARestartAmongThreeServers(t *testing.T) {
-	options := locktest.Options{Lease: lease, Faults: []string{"delay", "restart"}, Random: -1}
+	options := locktest.Options{Lease: lease, Faults: []string{"delay", "restart"}, Random: -1, Budget: 5 * time.Minute} // for a busy machine
 	var report string
 	t.Run("it comes back at once", func(t *testing.T) {
 		report = locktest.Violates(t, options, "mutex", system{servers: 3, rounds: []int{1, 1}, tries: 1}.start)

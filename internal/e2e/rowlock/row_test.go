@@ -85,7 +85,7 @@ var options = locktest.Options{Lease: lease}
 func TestExploreARow(t *testing.T) {
 	t.Run("counted from the reply", func(t *testing.T) {
 		if report := locktest.Violates(t, options, "mutex", lock{countsFromReply: true}.start); !strings.Contains(report, "with 1 deviation") {
-			t.Error("one late reply is enough")
+			t.Error("one deviation is enough")
 		}
 	})
 	t.Run("released before its worker has stopped", func(t *testing.T) {
