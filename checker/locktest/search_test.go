@@ -220,9 +220,10 @@ func BenchmarkRuns(b *testing.B) {
 		for taken < b.N {
 			s.descend(nil, 3, func(j job) bool {
 				taken++
-				if taken == b.N/10 {
+				switch taken {
+				case b.N / 10:
 					b.ReportMetric(float64(heapInUse())/1024, "early-KiB")
-				} else if taken == b.N {
+				case b.N:
 					b.ReportMetric(float64(heapInUse())/1024, "late-KiB")
 				}
 				return yield(j) && taken < b.N
