@@ -19,7 +19,8 @@ import (
 
 // checkAgainst is check with --against.
 func (a *app) checkAgainst(ctx context.Context, own checkAnswer, baseName string, out *folder) error {
-	variant, config := own.algorithm, own.config
+	variant := own.algorithm
+	config := own.config
 	base, err := a.lookup(baseName)
 	if err != nil {
 		return fmt.Errorf("--against: %w", err)

@@ -21,7 +21,8 @@ Exit status: 0 nothing is wrong, 1 a property is violated, 2 bad usage or input,
 4 a model error, 5 a bug in Turnstile.`
 
 func (a *app) root() *cobra.Command {
-	cobra.EnableCommandSorting, cobra.EnableCaseInsensitive = false, true
+	cobra.EnableCommandSorting = false
+	cobra.EnableCaseInsensitive = true
 	root := &cobra.Command{
 		Use:     "explore",
 		Long:    overview,

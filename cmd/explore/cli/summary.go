@@ -55,7 +55,8 @@ func (c checkAnswer) title() string {
 
 // notesOn gives why a verdict is inconclusive, and what one that holds does not cover. The rest is on request.
 func (c checkAnswer) notesOn(p report.Property) (notes []string) {
-	if p.Verdict == checker.Inconclusive && c.ModelError == nil {
+	toldByOthers := p.Unasked && c.InDoubt() && !c.verbose
+	if p.Verdict == checker.Inconclusive && c.ModelError == nil && !toldByOthers {
 		notes = append(notes, p.Reason)
 	}
 	if p.Run == nil || c.verbose { // A story says for itself whether a shorter run may exist.

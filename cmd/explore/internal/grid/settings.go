@@ -3,6 +3,7 @@ package grid
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,6 +57,9 @@ func (s Settings) Known(algorithms []model.Algorithm) error {
 	return nil
 }
 
+// severalValues matches a range or a list, but not the comma in 1,000.
+var severalValues = regexp.MustCompile(`\.\.|,\s*(\d\d?|[^\d,]+)\s*(,|$)`)
+
 // Apply gives each algorithm the settings of the parameters that it has. Each parameter takes one value.
 func (s Settings) Apply(algorithms ...model.Algorithm) ([]model.Algorithm, error) {
 	if err := s.Known(algorithms); err != nil {
@@ -66,7 +70,7 @@ func (s Settings) Apply(algorithms ...model.Algorithm) ([]model.Algorithm, error
 		values := map[string]string{}
 		for _, setting := range s.Of(algorithm) {
 			_, repeated := values[setting.Name]
-			if repeated || strings.Contains(setting.Value, "..") {
+			if repeated || severalValues.MatchString(setting.Value) {
 				return nil, fmt.Errorf("--set gives %s several values: give it one, or use the command sweep", setting.Name)
 			}
 			values[setting.Name] = setting.Value

@@ -31,7 +31,8 @@ type Grid struct {
 	// Total, if set, adds each list of requests that gives every client at least one, and has at most this sum.
 	Total int
 
-	axes map[string][]string // the values of each flag, which Add has checked
+	axes           map[string][]string // the values of each flag, which Add has checked
+	parametersVary bool
 }
 
 // A grid that is given no size tries every way to share a few requests among a few clients. The cap keeps it to minutes.
@@ -50,6 +51,7 @@ func (g Grid) Plan() (*Sweep, error) {
 		return nil, err
 	}
 	s := &Sweep{Command: g.Job.Command, algorithms: g.Algorithms}
+	var all []member
 	for _, algorithm := range g.Algorithms {
 		axes, err := g.parameterAxes(algorithm)
 		if err != nil {
@@ -60,10 +62,12 @@ func (g Grid) Plan() (*Sweep, error) {
 			return nil, err
 		}
 		s.given.AddParameters(family[0].algorithm, varying(axes)...)
-		for _, m := range family {
-			if err := g.addJobs(s, m); err != nil {
-				return nil, err
-			}
+		all = append(all, family...)
+	}
+	g.parametersVary = len(all) > len(g.Algorithms)
+	for _, m := range all {
+		if err := g.addJobs(s, m); err != nil {
+			return nil, err
 		}
 	}
 	slices.SortStableFunc(s.Jobs, func(a, b *Outcome) int { return bySize(a.Scope, b.Scope) })
@@ -78,7 +82,7 @@ func (g Grid) Plan() (*Sweep, error) {
 
 // addJobs gives the sweep one job for each scope and seed.
 func (g Grid) addJobs(s *Sweep, m member) error {
-	scopes, err := g.scopes(m)
+	scopes, err := g.scopes(m.algorithm)
 	if err != nil {
 		return err
 	}
@@ -132,11 +136,12 @@ func (g Grid) checkProperties() error {
 }
 
 // scopes multiplies out the axes. With no size, a sweep over the values of a parameter has the one smallest scope.
-func (g Grid) scopes(m member) (scopes []scope.Scope, err error) {
-	algorithm := m.algorithm
-	combined, total := []scope.Scope{{}}, g.Total
-	if !g.hasSize() && m.varied == "" {
-		combined, total = nil, defaultTotal
+func (g Grid) scopes(algorithm model.Algorithm) (scopes []scope.Scope, err error) {
+	combined := []scope.Scope{{}}
+	total := g.Total
+	if !g.hasSize() && !g.parametersVary {
+		combined = nil
+		total = defaultTotal
 		for clients := 2; clients <= defaultClients; clients++ {
 			combined = append(combined, scope.Scope{Nodes: algorithm.Servers() + clients})
 		}
@@ -174,11 +179,7 @@ func (g Grid) scopes(m member) (scopes []scope.Scope, err error) {
 		}
 		sized, _ := schedules.Scope(s).Resolve(algorithm) // The function plan reports the error, for each list.
 		for list := range shares(max(sized.Nodes-algorithm.Servers(), 1), total) {
-			s.Requests, s.PerNode = 0, list
-			if slices.Min(list) == slices.Max(list) {
-				s.Requests, s.PerNode = list[0], nil
-			}
-			scopes = append(scopes, s)
+			scopes = append(scopes, withRequests(s, list))
 			if len(scopes) > mostJobs {
 				return nil, errTooLarge
 			}
@@ -188,6 +189,17 @@ func (g Grid) scopes(m member) (scopes []scope.Scope, err error) {
 		return nil, fmt.Errorf("%s cannot give each client one: raise --total-requests", words.Count(total, "request"))
 	}
 	return scopes, nil
+}
+
+// withRequests gives each client its requests, as one number if they are all the same.
+func withRequests(s scope.Scope, list []int) scope.Scope {
+	s.Requests = 0
+	s.PerNode = list
+	if slices.Min(list) == slices.Max(list) {
+		s.Requests = list[0]
+		s.PerNode = nil
+	}
+	return s
 }
 
 // shares yields every list of the given length whose items are at least 1, and add up to at most total.
@@ -243,13 +255,14 @@ func (g Grid) plan(m member, asked scope.Scope) (Outcome, error) {
 // bySize orders scopes by their nodes, then by the sum of their requests, their faults, their pipeline and their network.
 func bySize(a, b schedules.Scope) int {
 	size := func(s schedules.Scope) []int {
-		requests, faults := s.Requests*s.Nodes, 0
+		requests := s.Requests * s.Nodes
 		if s.Requests == schedules.Unbounded {
 			requests = math.MaxInt
 		}
 		for _, count := range s.PerNode {
 			requests += count
 		}
+		faults := 0
 		for _, fault := range scope.Faults {
 			faults += scope.Scope(s).Budget(fault)
 		}
