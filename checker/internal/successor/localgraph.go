@@ -75,15 +75,16 @@ func (g *localGraph) vertex(number int32) *vertex {
 	return &g.vertices[number]
 }
 
-// expandAll reports false if the graph grows past so many projections.
+// expandAll reports false if the graph grows past so many projections, or after an Overflow, which leaves some of them
+// meaningless.
 func (g *localGraph) expandAll(most int) bool {
 	for len(g.vertices) < g.projections.Len() {
-		if g.projections.Len() > most {
+		if g.projections.Len() > most || g.x.Overflow {
 			return false
 		}
 		g.expandMore()
 	}
-	return true
+	return !g.x.Overflow
 }
 
 func (g *localGraph) expandMore() {
