@@ -143,7 +143,12 @@ func proofNotes(p property.Property, outcomes []outcome) (notes []string) {
 		if !o.scope.Shifts() && !o.onLadder {
 			notes = append(notes, "The proof by pairs covers any number of requests.")
 		}
-		switch failsAt := o.proofs.failsAt; {
+		failsAt := o.proofs.failsAt
+		searchedThere := slices.ContainsFunc(outcomes, func(rung outcome) bool {
+			return rung.scope.Nodes >= failsAt && rung.rulings[p].status == cleared
+		})
+		switch {
+		case searchedThere: // A search has done what the proof could not.
 		case o.proofs.refuted:
 			notes = append(notes, fmt.Sprintf("The proof by pairs failed on %d nodes. That is no violation, but is a reason to check or simulate so many.", failsAt))
 		case o.proofs.byNodes[o.scope.Nodes].Rules == o.proofs.byNodes[o.scope.Nodes-1].Rules:

@@ -88,7 +88,10 @@ func (t task) stopSentence(s searched, covered int) string {
 	case TooLarge:
 		cause = "because it met more states, node states or messages than can be numbered"
 	}
-	text := fmt.Sprintf("The search was stopped %s, having covered every run of up to %s.", cause, words.Count(covered, "step"))
+	text := fmt.Sprintf("The search was stopped %s.", cause)
+	if covered > 0 || !s.aboutFuture() {
+		text = fmt.Sprintf("The search was stopped %s, having covered every run of up to %s.", cause, words.Count(covered, "step"))
+	}
 	if len(s.stop.growing) > 0 {
 		text += " Still growing: " + strings.Join(s.stop.growing, "; ") + "."
 	}

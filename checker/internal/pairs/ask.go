@@ -93,7 +93,7 @@ func (a *alone) ask(s *trial, times timeline) (machine.Answer, []int64, error) {
 	}
 	trigger.Message = trigger.Message.Retime(a.picked.timeAt)
 
-	answer, ticked, failure := a.system.CallOnOrder(local, trigger, a.repeats())
+	answer, ticked, failure := a.system.CallOnOrder(local, trigger, a.repeats(local, trigger))
 	if failure != nil {
 		return answer, nil, failure
 	}
@@ -105,7 +105,7 @@ func (a *alone) actionsOf(state *nodeState) ([]string, error) {
 	if !a.system.HasTraits(state.Local) {
 		return nil, nil
 	}
-	traits, ticked, failure := a.system.TraitsOnOrder(state.Local, a.repeats())
+	traits, ticked, failure := a.system.TraitsOnOrder(state.Local, a.repeats(state.Local, machine.Trigger{}))
 	if failure != nil {
 		return nil, failure
 	}
@@ -116,9 +116,9 @@ func (a *alone) actionsOf(state *nodeState) ([]string, error) {
 }
 
 // repeats counts a question, and says how hard the guards are to look at it.
-func (a *alone) repeats() machine.Repeats {
+func (a *alone) repeats(local machine.Local, trigger machine.Trigger) machine.Repeats {
 	a.questions++
-	if machine.Sampled(a.questions) {
+	if a.sampler.Picks(local, trigger) {
 		return machine.ManyRepeats
 	}
 	return machine.NoRepeat // Each guard asks again, so an impure answer shows all the same.

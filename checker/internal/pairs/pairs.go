@@ -82,12 +82,13 @@ type prover struct {
 	pipeline int
 	reorders bool
 
-	forms  forms
-	nodes  []*alone
-	pair   *pairSearch
-	round  int
-	rules  map[situation][]rule // written between the searches, and read by the pair's
-	offers map[*form][]offer    // by cut state; written by the pair's search, and read by the nodes'
+	sampler machine.Sampler
+	forms   forms
+	nodes   []*alone
+	pair    *pairSearch
+	round   int
+	rules   map[situation][]rule // written between the searches, and read by the pair's
+	offers  map[*form][]offer    // by cut state; written by the pair's search, and read by the nodes'
 
 	knownRules   map[string]bool
 	states, work atomic.Int64
