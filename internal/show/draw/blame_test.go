@@ -189,6 +189,11 @@ func TestWithNoFaultTheGistTellsTheHoldersTimer(t *testing.T) {
 	containsAll(t, brief(t, tell.Explain(played)), "", "Server 0 timed out on expiry in step 7", "Client 1 is still inside: its timer lease is due")
 }
 
+func TestTheGistKeepsThePointerToSeveralLocks(t *testing.T) {
+	rash := toy.Define(toy.Spec{Request: toy.Enter, Promises: []string{"mutex"}})
+	containsAll(t, brief(t, writtenFor(t, rash, scope.Scope{Nodes: 2}, "mutex", "request 0, request 1")), "", `see "Several locks"`)
+}
+
 func TestANodeShowsOnlyTheVariablesThatItSets(t *testing.T) {
 	told := written(t, "lease", scope.Scope{Nodes: 3, Pause: 1}, "mutex", leaseHeld+"tick, pause 1, tick, timeout 0 expiry, "+leaseTaken)
 	for id, want := range map[int]bool{0: true, 1: false} {

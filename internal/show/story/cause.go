@@ -99,6 +99,9 @@ func (s *Story) Gist() (sentences []string) {
 			sentences = append(sentences, cmp.Or(all[i].brief, all[i].text))
 		}
 	}
+	if s.Kind == property.Mutex && len(s.Why) > 1 { // What follows the overlap is advice, which a false alarm needs.
+		sentences = append(sentences, s.Why[1:]...)
+	}
 	return append(sentences, s.Notes...)
 }
 
