@@ -178,14 +178,16 @@ func (a *auditor) addFigures(l *ledger) {
 // findOverlaps finds the violations of mutex that stand even on the kindest reading.
 func (a *auditor) findOverlaps(l *ledger) (err error) {
 	f := &a.mutex
-	all := a.spans(l.holds, kindest)
+	all := spans(l.holds, kindest)
 	own := shortlist[overlap]{compare: longestFirst}
-	err = a.mutexJudge.judge(all, func(stretch []span, refused []*span) { own.add(a.mutexJudge.overlaps(stretch, refused)...) })
+	err = a.mutexJudge.judge(all, func(stretch []span, refused []*span) { a.mutexJudge.overlaps(stretch, refused, own.add) })
 	if err != nil || own.count == 0 {
 		return err
 	}
 	findHolders(own.sorted(), all)
-	f.overlaps.add(own.items...)
+	for _, o := range own.items {
+		f.overlaps.add(o)
+	}
 	f.overlaps.count += own.count - len(own.items)
 	if longest := own.sorted()[0]; f.proof == nil || longestFirst(longest, f.longest) < 0 {
 		f.longest = longest
@@ -201,14 +203,13 @@ func (a *auditor) findDoubt(l *ledger) error {
 	if !hasGap || f.proof != nil {
 		return nil
 	}
-	all := a.spans(l.holds, harshest)
+	all := spans(l.holds, harshest)
 	for _, exit := range l.early { // Its client may have been inside since before its file began.
-		precision := a.log.Precision(exit)
-		from := a.log.File(exit).Began - precision
+		from := a.log.File(exit).Began - a.log.Precision(exit)
 		if a.options.MaxHold > 0 {
 			from = max(from, exit.Time-int64(a.options.MaxHold))
 		}
-		all = append(all, span{&hold{enter: exit, end: exit, shared: a.hasShared, guessed: l.ambiguous}, from, exit.Time, precision - 1})
+		all = append(all, span{&hold{enter: exit, end: exit, blur: a.blur(exit), shared: a.hasShared, guessed: l.ambiguous}, from, exit.Time})
 	}
 	if l.early != nil {
 		slices.SortStableFunc(all, func(x, y span) int { return cmp.Compare(x.from, y.from) })

@@ -177,3 +177,22 @@ func TestAStaleHolderIsListedEvenIfFencingAllowsIt(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestTheLongestOverlapSurvivesAListThatIsFull(t *testing.T) {
+	const overlaps = 2*audit.MostListed + 10
+	var deeds []locklog.Deed
+	for i := range time.Duration(overlaps) {
+		start := i * 100
+		length := 1 + i/(overlaps-1)*50
+		deeds = append(deeds,
+			locklog.Deed{At: start, Client: "a", Kind: locklog.Enter}, locklog.Deed{At: start + 1, Client: "b", Kind: locklog.Enter},
+			locklog.Deed{At: start + 1 + length, Client: "b", Kind: locklog.Exit}, locklog.Deed{At: start + 99, Client: "a", Kind: locklog.Exit})
+	}
+	report, err := audit.Run(locklog.Of(deeds), audit.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p := report.Properties[0]; p.Violations != overlaps || p.Overlap != 51 || len(report.Overlaps) != audit.MostListed {
+		t.Errorf("%d are listed, and the result is %+v", len(report.Overlaps), p)
+	}
+}

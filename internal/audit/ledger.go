@@ -16,7 +16,9 @@ type hold struct {
 	until int64
 	// requestRank and enterRank give the order of one client's events, which times cannot where they are equal.
 	requestRank, enterRank int32
-	shared                 bool
+	// blur is how many nanoseconds later than its time each end may have come, given how finely the times are written.
+	blur   int32
+	shared bool
 	// guessed says that the hold or its mode rests on a choice of order among events of equal times.
 	guessed bool
 }
@@ -144,7 +146,7 @@ func (c *client) enter(e *locklog.Event) {
 		earlier := &c.holds[c.inside]
 		earlier.until = min(earlier.until, e.Time)
 	}
-	h := hold{enter: e, enterRank: c.taken, until: c.endOfTime, shared: e.Mode == locklog.Shared}
+	h := hold{enter: e, enterRank: c.taken, blur: c.blur(e), until: c.endOfTime, shared: e.Mode == locklog.Shared}
 	if c.options.MaxHold > 0 {
 		h.until = e.Time + int64(c.options.MaxHold)
 	}
@@ -160,11 +162,15 @@ func (c *client) enter(e *locklog.Event) {
 
 func (c *client) leave(e *locklog.Event) {
 	if c.inside >= 0 {
-		c.holds[c.inside].end = e
-		c.holds[c.inside].until = e.Time
+		h := &c.holds[c.inside]
+		h.end = e
+		h.until = e.Time
+		h.blur = max(h.blur, c.blur(e))
 		c.inside = -1
 	}
 }
+
+func (a *auditor) blur(e *locklog.Event) int32 { return int32(a.log.Precision(e) - 1) }
 
 // keepFirst keeps the earlier of two events, either of which may be nil.
 func (a *auditor) keepFirst(kept **locklog.Event, e *locklog.Event) {

@@ -13,19 +13,15 @@ import (
 type span struct {
 	*hold
 	from, to int64
-	// blur is how much later than its time each of the two events may have happened, given how finely that is written.
-	blur int64
 }
 
 // spans gives the time of each hold. One whose end the log lacks lasts as long as it could have, or else no time at all.
-func (a *auditor) spans(holds []hold, r reading) []span {
+func spans(holds []hold, r reading) []span {
 	all := make([]span, len(holds))
 	for i := range holds {
 		h := &holds[i]
-		all[i] = span{h, h.enter.Time, h.until, a.log.Precision(h.enter) - 1}
-		if h.end != nil {
-			all[i].blur = max(all[i].blur, a.log.Precision(h.end)-1)
-		} else if r == kindest {
+		all[i] = span{h, h.enter.Time, h.until}
+		if h.end == nil && r == kindest {
 			all[i].to = all[i].from
 		}
 	}
@@ -66,7 +62,7 @@ func (j mutexJudge) model() porcupine.Model {
 }
 
 // late is the latest moment at which a span can have begun.
-func (j mutexJudge) late(s *span) int64 { return s.from + s.blur + j.skew }
+func (j mutexJudge) late(s *span) int64 { return s.from + int64(s.blur) + j.skew }
 
 // judge splits spans, which are in order of entry, at each quiet moment: one at which the log has nobody inside. No skew
 // can make two spans clash across such a moment. It calls found for each illegal stretch, with those that the lock refuses.
@@ -114,7 +110,7 @@ func (j mutexJudge) refusals(stretch []span) ([]*span, error) {
 func (j mutexJudge) operations(stretch []span) (all []porcupine.Operation) {
 	for _, s := range stretch {
 		claim := &lockmodel.Claim{Shared: s.shared}
-		slack := s.blur + j.skew
+		slack := int64(s.blur) + j.skew
 		all = append(all,
 			porcupine.Operation{Input: lockmodel.Acquire{Claim: claim}, Call: s.from, Return: s.from + slack},
 			porcupine.Operation{Input: lockmodel.Release{Claim: claim}, Call: s.to, Return: s.to + slack})

@@ -14,19 +14,20 @@ const mostHolders = 6
 
 // An overlap is a time for which, by the log's own times, too many were inside, and which no skew or rounding explains.
 type overlap struct {
-	from, to int64
-	culprit  span   // the first in it that the lock refuses
-	holders  []span // the first few of those who were inside at some point of it, and the culprit
-	count    int    // of all those
+	period
+	culprit span   // the first in it that the lock refuses
+	holders []span // the first few of those who were inside at some point of it, and the culprit
+	count   int    // of all those
 }
 
 func longestFirst(a, b overlap) int {
 	return cmp.Or(cmp.Compare(b.to-b.from, a.to-a.from), cmp.Compare(a.from, b.from), cmp.Compare(a.culprit.enter.Lock, b.culprit.enter.Lock))
 }
 
-// overlaps finds those of an illegal stretch, in order of time and without their holders.
-func (j mutexJudge) overlaps(stretch []span, refused []*span) []overlap {
-	var crowded []overlap
+type period struct{ from, to int64 }
+
+// crowded lists the times for which too many were inside, by the log's own times.
+func (j mutexJudge) crowded(stretch []span) (periods []period) {
 	var inside crowd
 	for _, m := range marksOf(stretch, func(s *span) int64 { return s.from }) {
 		s := &stretch[m.span]
@@ -37,24 +38,35 @@ func (j mutexJudge) overlaps(stretch []span, refused []*span) []overlap {
 			inside = inside.plus(s, -1)
 		}
 		if wasCrowded {
-			crowded[len(crowded)-1].to = m.time
+			periods[len(periods)-1].to = m.time
 		} else if !j.allows(inside) {
-			crowded = append(crowded, overlap{from: m.time})
+			periods = append(periods, period{from: m.time})
 		}
 	}
+	return periods
+}
+
+// overlaps calls found for those of an illegal stretch, without their holders.
+func (j mutexJudge) overlaps(stretch []span, refused []*span, found func(overlap)) {
+	periods := j.crowded(stretch)
+	taken := make([]bool, len(periods))
 	for _, s := range refused {
-		// Those who keep a span out are inside, by the log's own times, just after it has entered or just before it leaves.
-		at := sort.Search(len(crowded), func(i int) bool { return crowded[i].to > j.late(s) })
-		if j.late(s) >= s.to {
-			at = sort.Search(len(crowded), func(i int) bool {
-				return crowded[i].to > s.to || crowded[i].to == s.to && (s.from < s.to || crowded[i].from == s.to)
-			})
-		}
-		if crowded[at].culprit.hold == nil {
-			crowded[at].culprit = *s
+		// Those who keep a span out are inside, by the log's own times, just after its latest entry or as it leaves.
+		at := sort.Search(len(periods), func(i int) bool {
+			switch p := periods[i]; {
+			case j.late(s) < s.to:
+				return p.to > j.late(s)
+			case s.from < s.to:
+				return p.to >= s.to
+			default:
+				return p.to > s.to || p.from == s.to
+			}
+		})
+		if !taken[at] {
+			taken[at] = true
+			found(overlap{period: periods[at], culprit: *s})
 		}
 	}
-	return slices.DeleteFunc(crowded, func(o overlap) bool { return o.culprit.hold == nil })
 }
 
 // findHolders fills in who was inside during each overlap. The spans are in order of entry.
@@ -87,21 +99,24 @@ func findHolders(overlaps []overlap, all []span) {
 type shortlist[T any] struct {
 	compare func(a, b T) int
 	items   []T
-	count   int // of all that it was given
+	count   int  // of all that it was given
+	isCut   bool // the first MostListed items are sorted
 }
 
-func (l *shortlist[T]) add(items ...T) {
-	for _, item := range items {
-		l.count++
-		l.items = append(l.items, item)
-		if len(l.items) == 2*MostListed {
-			l.sorted()
-		}
+func (l *shortlist[T]) add(item T) {
+	l.count++
+	if l.isCut && l.compare(item, l.items[MostListed-1]) >= 0 {
+		return
+	}
+	l.items = append(l.items, item)
+	if len(l.items) == 2*MostListed {
+		l.sorted()
 	}
 }
 
 func (l *shortlist[T]) sorted() []T {
 	slices.SortStableFunc(l.items, l.compare)
+	l.isCut = len(l.items) >= MostListed
 	l.items = l.items[:min(len(l.items), MostListed)]
 	return l.items
 }

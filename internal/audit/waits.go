@@ -20,7 +20,7 @@ func (h *hold) wait() int64 { return h.enter.Time - h.request.Time }
 // mostOvertaken returns the hold ahead of which most later requests were served, and their number. A request counts only
 // if it was made later and entered earlier by more than the skew. The holds are in order of entry.
 func mostOvertaken(holds []hold, skew int64) (worst *hold, most int) {
-	var times []int64
+	times := make([]int64, 0, len(holds))
 	for _, h := range holds {
 		if h.request != nil {
 			times = append(times, h.request.Time)

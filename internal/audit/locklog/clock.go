@@ -57,7 +57,7 @@ type writer struct {
 // see takes account of how finely a time is written.
 func (w *writer) see(text string, unit int64) {
 	worth := unit
-	if point := strings.IndexAny(text, ".,"); point >= 0 {
+	if point := max(strings.IndexByte(text, '.'), strings.IndexByte(text, ',')); point >= 0 {
 		for _, digit := range text[point+1:] {
 			if digit < '0' || digit > '9' {
 				break
@@ -91,7 +91,7 @@ func (c *clock) read(text string, w *writer) (t int64, err error) {
 		}
 	}
 	unit := time.Second
-	if strings.TrimLeft(text, "0123456789.,") == "" {
+	if !strings.Contains(text, ":") && strings.TrimLeft(text, "0123456789.,") == "" {
 		t, err = c.readNumber(text)
 		unit = c.unit
 	} else {
@@ -160,15 +160,9 @@ var layouts = []string{
 }
 
 func (c *clock) readDate(text string) (int64, error) {
-	tidy := strings.ToUpper(text)
-	if day := len(time.DateOnly); len(tidy) > day && tidy[day] == ' ' {
-		tidy = strings.ReplaceAll(tidy[:day], "/", "-") + "T" + tidy[day+1:]
-	}
-	if strings.Count(tidy, " ") == 2 { // The name of a zone adds nothing to its offset.
-		tidy = tidy[:strings.LastIndexByte(tidy, ' ')]
-	}
-	if local, found := strings.CutSuffix(tidy, " UTC"); found {
-		tidy = local + "Z"
+	tidy := text
+	if !strings.HasSuffix(text, "Z") || !strings.Contains(text, "T") { // Nearly all need no tidying.
+		tidy = tidyDate(text)
 	}
 	for _, layout := range layouts {
 		t, err := time.Parse(layout, tidy)
@@ -212,4 +206,18 @@ func (c *clock) show(t int64) string {
 		return whole + zone
 	}
 	return whole + "." + strconv.FormatInt((unit+t%unit)/c.grain, 10)[1:] + zone // adding a unit keeps the leading zeros
+}
+
+func tidyDate(text string) string {
+	tidy := strings.ToUpper(text)
+	if day := len(time.DateOnly); len(tidy) > day && tidy[day] == ' ' {
+		tidy = strings.ReplaceAll(tidy[:day], "/", "-") + "T" + tidy[day+1:]
+	}
+	if strings.Count(tidy, " ") == 2 { // The name of a zone adds nothing to its offset.
+		tidy = tidy[:strings.LastIndexByte(tidy, ' ')]
+	}
+	if local, found := strings.CutSuffix(tidy, " UTC"); found {
+		tidy = local + "Z"
+	}
+	return tidy
 }

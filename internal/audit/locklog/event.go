@@ -58,10 +58,11 @@ func (r *reader) add(text string, line int32) (err error) {
 	}
 	e.Client = r.Clients.number(values[ClientField])
 	e.Lock = r.Locks.number(values[LockField])
-	r.Events = append(r.Events, e)
+	r.file.add(e)
 	r.lastTime = values[TimeField]
 	r.suspects.noteUse(values[EventField])
 	r.keepOthers(r.rest)
+	r.count++
 	return nil
 }
 

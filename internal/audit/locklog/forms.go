@@ -106,6 +106,7 @@ func (r *reader) parse(line string) bool {
 	outer := r.values
 	outer[EventField] = ""
 	outer[TimeField] = cmp.Or(outer[TimeField], r.other("__REALTIME_TIMESTAMP"))
+	r.restart(textForm)
 	found := r.parseOwn(inner)
 	for f := range outer {
 		r.values[f] = cmp.Or(r.values[f], outer[f])
@@ -120,9 +121,12 @@ func cutPrefix(line string) (name, rest string) {
 		name, rest, _ = strings.Cut(after, "] ")
 		return name, strings.TrimSpace(rest)
 	}
+	if strings.HasPrefix(line, "{") {
+		return "", line
+	}
 	name, rest, _ = strings.Cut(line, " ")
 	rest, found := strings.CutPrefix(strings.TrimLeft(rest, " "), "| ")
-	if !found || strings.ContainsAny(name, `{=:`) || strings.Trim(name, "0123456789.") == "" {
+	if !found || strings.ContainsAny(name, "=:") || strings.Trim(name, "0123456789.") == "" {
 		return "", line
 	}
 	return name, strings.TrimSpace(rest)
@@ -130,7 +134,7 @@ func cutPrefix(line string) (name, rest string) {
 
 // unwrap returns the service's own line from one of Docker's json-file, or of journalctl -o json.
 func unwrap(text string) (inner string, wrapped bool) {
-	for _, key := range [...]string{`"log"`, `"MESSAGE"`} {
+	for _, key := range [...]string{`log"`, `MESSAGE"`} { // A first quote would slow the search, since a line has so many.
 		if !strings.HasPrefix(text, "{") || !strings.Contains(text, key) || !gjson.Valid(text) {
 			continue
 		}
@@ -166,10 +170,10 @@ func (r *reader) parseOwn(text string) bool {
 
 // match fills the record from the user's pattern, and says whether that matches.
 func (r *reader) match(text string) bool {
-	r.restart(patternForm)
 	if r.options.Pattern == nil {
 		return false
 	}
+	r.restart(patternForm)
 	groups := r.options.Pattern.FindStringSubmatch(text)
 	if groups == nil {
 		return false

@@ -64,12 +64,13 @@ type Event struct {
 
 // A Log is the events of any number of files, in the order in which they were read.
 type Log struct {
-	Events         []Event
+	Events         []Event // filled in by Finish
 	Files          []*File
 	Clients, Locks Names
 	// Exact says that no event is missing, repeated or out of order, and that no time is rounded.
 	Exact bool
 
+	count    int // of the events that have been read
 	options  Options
 	clock    clock
 	writers  []*writer
@@ -78,33 +79,6 @@ type Log struct {
 	seen     [len(Fields)]bool
 	notes    []string
 }
-
-// A File is one source of events.
-type File struct {
-	Name string
-	// Understood counts the events and CSV headers, and Skipped all other lines that are not blank.
-	Understood, Skipped int
-	// Began is the time of the earliest event, and Precision the coarsest of any. It is 0 if there are no events.
-	Began     int64
-	Precision time.Duration
-	Order     Order
-	// OpenToken is the number of the last line if that ends in a token and has no line end, so that the token may have
-	// lost its last digits. Otherwise it is 0.
-	OpenToken int32
-
-	number  int
-	unknown []string // the first few events that mean nothing here, each with its place
-}
-
-// Order says how the lines of a file follow each other in time.
-type Order int
-
-// The orders.
-const (
-	NewestFirst Order = -1
-	Shuffled    Order = 0
-	OldestFirst Order = 1
-)
 
 // New returns an empty log.
 func New(options Options) *Log {
@@ -121,8 +95,6 @@ func (l *Log) File(e *Event) *File { return l.writers[e.writer].file }
 
 // Place gives the file and line of an event, as in "a.log:12".
 func (l *Log) Place(e *Event) string { return l.File(e).place(e.Line) }
-
-func (f *File) place(line int32) string { return fmt.Sprintf("%s:%d", f.Name, line) }
 
 // Precision gives the length of the interval that an event's time stands for, in nanoseconds.
 func (l *Log) Precision(e *Event) int64 { return l.writers[e.writer].precision }
@@ -148,8 +120,15 @@ func (l *Log) Finish() (notes []string, err error) {
 	if l.Exact {
 		return nil, nil
 	}
-	if len(l.Events) == 0 {
+	if l.count == 0 {
 		return nil, l.nothingUnderstood()
+	}
+	l.Events = make([]Event, 0, l.count)
+	for _, f := range l.Files {
+		for _, block := range f.blocks {
+			l.Events = append(l.Events, block...)
+		}
+		f.blocks = nil
 	}
 	for f, name := range l.options.Fields {
 		if !l.seen[f] && name != Fields[f] && !strings.EqualFold(name, Absent) {

@@ -95,6 +95,9 @@ func (o *Options) ParsePattern(text string) (err error) {
 func fold(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
 
 func (o *Options) kindOf(word string) (Kind, bool) {
+	if at := slices.Index(Kinds[:], word); at >= 0 && o.Events == nil {
+		return Kind(at), true
+	}
 	word = fold(word)
 	if kind, known := o.Events[word]; known {
 		return kind, true

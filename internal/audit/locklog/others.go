@@ -20,7 +20,7 @@ const (
 	mostValues  = 10_000
 )
 
-// keepOthers records the other fields of the latest event.
+// keepOthers records the other fields of the event that is being read.
 func (l *Log) keepOthers(pairs []pair) {
 	if len(l.Locks.All) > 1 {
 		l.others = nil
@@ -34,7 +34,7 @@ func (l *Log) keepOthers(pairs []pair) {
 			l.others[at].names.number("")
 		}
 		if at >= 0 {
-			l.others[at].set(len(l.Events)-1, p.value)
+			l.others[at].set(l.count, p.value)
 		}
 	}
 }
@@ -46,6 +46,10 @@ func (c *column) set(event int, value string) {
 	}
 	for len(c.values) <= event {
 		c.values = append(c.values, Unnamed)
+	}
+	if event > 0 && c.names.All[c.values[event-1]] == value { // Most fields, such as a level, hardly change.
+		c.values[event] = c.values[event-1]
+		return
 	}
 	c.values[event] = uint16(c.names.number(value))
 }

@@ -50,7 +50,6 @@ func (l *Log) Read(name string, content io.Reader) error {
 	}
 	r := &reader{Log: l, file: file, lines: newLines(text), own: map[origin]uint16{}}
 	r.fileClient = rotated.ReplaceAllString(name, "")
-	before := len(l.Events)
 	for err == nil && r.lines.next() {
 		err = r.readLine()
 	}
@@ -63,13 +62,13 @@ func (l *Log) Read(name string, content io.Reader) error {
 		return fmt.Errorf("%s ends its lines with a carriage return alone: save it with LF or CRLF line ends", name)
 	case err != nil:
 		return err
-	case r.binary && len(l.Events) == before:
+	case r.binary && file.blocks == nil:
 		return fmt.Errorf("%s is not text: unpack it, or save it as UTF-8", name)
 	}
 	for _, w := range r.own {
 		l.writers[w].settle()
 	}
-	r.file.survey(l.Events[before:])
+	file.survey()
 	return nil
 }
 
@@ -87,56 +86,6 @@ func decode(content io.Reader) (text io.Reader, err error) {
 	return transform.NewReader(text, unicode.BOMOverride(transform.Nop)), nil
 }
 
-// survey finds when a file began, and which way it runs. It goes by the lines of each client, since the file may be
-// several that were joined. A few lines out of place, as when some were sent again, do not make it shuffled.
-func (f *File) survey(events []Event) {
-	if len(events) == 0 {
-		return
-	}
-	const inPlacePerStray = 10
-	f.Began = events[0].Time
-	latest := map[int32]int64{}
-	var rises, falls int
-	for _, e := range events {
-		f.Began = min(f.Began, e.Time)
-		before, seen := latest[e.Client]
-		if seen && e.Time > before {
-			rises++
-		} else if seen && e.Time < before {
-			falls++
-		}
-		latest[e.Client] = e.Time
-	}
-	switch {
-	case rises+falls == 0 && seemBackward(events):
-		f.Order = NewestFirst
-	case falls*inPlacePerStray <= rises:
-		f.Order = OldestFirst
-	case rises*inPlacePerStray <= falls:
-		f.Order = NewestFirst
-	}
-}
-
-// seemBackward is for a file in which the lines of each client have one time.
-func seemBackward(events []Event) bool {
-	if first, last := events[0].Time, events[len(events)-1].Time; first != last {
-		return first > last
-	}
-	seen := map[int32]bool{}
-	exitsFirst := 0
-	var tokens []int64
-	for _, e := range events {
-		if !seen[e.Client] && e.Kind == Exit {
-			exitsFirst++
-		}
-		seen[e.Client] = true
-		if e.Token != NoToken {
-			tokens = append(tokens, e.Token)
-		}
-	}
-	return exitsFirst > 1 || tokens != nil && tokens[0] > tokens[len(tokens)-1]
-}
-
 // lines gives a file line by line. It is also a Reader that never reads past the line that is asked for, so that a
 // csv.Reader can take one row at a time, and the count stays right.
 type lines struct {
@@ -151,12 +100,16 @@ type lines struct {
 func newLines(content io.Reader) *lines {
 	scanner := bufio.NewScanner(content)
 	scanner.Buffer(make([]byte, 64<<10), longestLine)
+	searched := 0 // so that a long line, which comes in many pieces, is searched only once
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		advance, token, err := bufio.ScanLines(data, atEOF)
-		if token != nil {
-			token = data[:advance]
+		advance, token, err := bufio.ScanLines(data[searched:], atEOF)
+		if token == nil && (!atEOF || len(data) == 0) {
+			searched = len(data)
+			return 0, nil, err
 		}
-		return advance, token, err
+		advance += searched
+		searched = 0
+		return advance, data[:advance], err
 	})
 	return &lines{scanner: scanner}
 }
@@ -212,7 +165,7 @@ func (r *reader) readLine() error {
 		r.file.Understood++
 	case r.options.Ignore != nil && r.options.Ignore.MatchString(text):
 		r.file.Skipped++
-	case mayBeCut && (r.broken || err != nil && len(r.Events) > 0): // With no event before it, its form is the likelier fault.
+	case mayBeCut && (r.broken || err != nil && r.count > 0): // With no event before it, its form is the likelier fault.
 		r.notes = append(r.notes, fmt.Sprintf("The last line, %s, seems to be cut short, and was left out.", r.file.place(line)))
 		r.file.Skipped++
 		r.suspects.consider(r.file, line, text, false)

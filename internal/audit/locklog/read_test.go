@@ -213,7 +213,7 @@ func TestPrecisionIsJudgedByTheFile(t *testing.T) {
 		for seconds := range strings.FieldsSeq(times) {
 			text += "time=2026-03-02T09:30:" + seconds + " client=ann event=request\n"
 		}
-		if err := log.Read("f", strings.NewReader(text)); err != nil || time.Duration(log.Precision(&log.Events[0])) != want {
+		if err := log.Read("f", strings.NewReader(text)); err != nil || log.Files[0].Precision != want {
 			t.Errorf("%s: got %v and %v, want %v", times, log.Files[0].Precision, err, want)
 		}
 	}
