@@ -50,7 +50,9 @@ func (p PerEntry) MarshalText() ([]byte, error) { return []byte(p.String()), nil
 func (p *PerEntry) UnmarshalText(text []byte) error {
 	p.PerEntry = checker.PerEntry{Kind: checker.CostKind(text)}
 	if ratio, ok := new(big.Rat).SetString(string(text)); ok {
-		p.Kind, p.Messages, p.Entries = checker.ExactCost, int(ratio.Num().Int64()), int(ratio.Denom().Int64())
+		p.Kind = checker.ExactCost
+		p.Messages = int(ratio.Num().Int64())
+		p.Entries = int(ratio.Denom().Int64())
 	}
 	return nil
 }

@@ -104,10 +104,10 @@ func (t toleranceAnswer) tellDetail(out *term.Console, saved []*report.Run) {
 
 // details gives what the notes under a table leave out about one cell.
 func details(p report.Property) []string {
-	switch {
-	case p.Verdict == checker.Inconclusive:
+	if p.Verdict == checker.Inconclusive {
 		return []string{p.Reason}
-	case p.Verdict == checker.Violated:
+	}
+	if p.Verdict == checker.Violated {
 		return append(reduction(p), p.Notes...)
 	}
 	return reduction(p)

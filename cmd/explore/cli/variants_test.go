@@ -63,7 +63,7 @@ func variants() []model.Algorithm {
 			os.Exit(7)
 		})),
 		model.Define("prints", onRequest(func() { fmt.Print("{") })),
-		model.Define("recurses", onRequest(func() { recurse(0) })),
+		model.Define("recurses", onRequest(func() { fmt.Print(recurse(0)) })),
 		model.Define("late", late()),
 		model.Define("=1+1", central.Spec()),
 		model.Define("restamps", restamps()),

@@ -12,6 +12,7 @@ import (
 )
 
 var keys = map[Command]string{
+	Check:    "",
 	Cost:     "Messages per entry: the worst and the best of every run, and averages in random runs.",
 	Simulate: `"not seen" does not show that a property holds.`,
 }

@@ -109,25 +109,29 @@ type drawing struct {
 func (c Chart) lay() *drawing {
 	d := &drawing{}
 	var ys []float64
-	lines, nameWidth := 0, 12
+	lines := 0
+	nameWidth := 12
 	for _, panel := range c.Panels {
 		remarks := 0
 		for _, line := range panel.Lines {
 			for _, point := range line.Points {
-				d.xs, ys = append(d.xs, point.X), append(ys, point.Y)
+				d.xs = append(d.xs, point.X)
+				ys = append(ys, point.Y)
 			}
 			if line.Remark != "" {
 				remarks++
 			}
 			nameWidth = max(nameWidth, text.StringWidth(line.label()))
 		}
-		lines, d.remarks = max(lines, len(panel.Lines)), max(d.remarks, remarks)
+		lines = max(lines, len(panel.Lines))
+		d.remarks = max(d.remarks, remarks)
 	}
 	slices.Sort(d.xs)
 	d.xs = slices.Compact(d.xs)
 	d.panelWidth = axisWidth + plotWidth + leader + valueWidth + letter*float64(nameWidth) + 20
 	d.foot = plotTop + float64(max(260, lines*rowHeight*2))
-	d.x, d.y = scale{1, 2, 0, plotWidth}, roundScale(ys, d.foot, plotTop)
+	d.x = scale{1, 2, 0, plotWidth}
+	d.y = roundScale(ys, d.foot, plotTop)
 	if len(d.xs) > 0 {
 		d.x.most = float64(d.xs[len(d.xs)-1])
 		d.x.least = min(float64(d.xs[0]), d.x.most/2)

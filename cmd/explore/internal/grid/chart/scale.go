@@ -55,7 +55,8 @@ func spread(wanted []float64, gap, least, most float64) (placed []float64) {
 			if first(last)+last.size*gap <= first(next) {
 				break
 			}
-			crowds, next = crowds[:len(crowds)-1], crowd{last.sum + next.sum, last.size + next.size}
+			crowds = crowds[:len(crowds)-1]
+			next = crowd{last.sum + next.sum, last.size + next.size}
 		}
 		crowds = append(crowds, next)
 	}
