@@ -23,7 +23,7 @@ func TestExploreGivesTheIdleWaitsOfTheManual(t *testing.T) {
 			longest[name] = row[0]
 		}
 	}
-	large := []string{"lamport", "lamport-any-ack", "lamport-tla", "maekawa", "maekawa-sanders", "ricart-agrawala-rw"}
+	large := []string{"lamport", "lamport-any-ack", "lamport-tla", "maekawa", "maekawa-sanders", "ricart-agrawala-rw", "raymond-k"}
 	for _, algorithm := range algos.All() {
 		if algorithm.Servers() > 0 {
 			continue

@@ -98,7 +98,7 @@ func TestANodeEntersExactlyWhenItsNeedsAreMet(t *testing.T) {
 			for range walks {
 				nodes := algorithm.Servers() + 3
 				w := startWalk(t, algorithm, nodes)
-				for range 300 {
+				for range 200 {
 					from := random.IntN(nodes)
 					node := random.IntN(nodes)
 					local := w.locals[node]

@@ -8,6 +8,7 @@ import (
 	"github.com/turnstile-mc/turnstile/algos/lease"
 	"github.com/turnstile-mc/turnstile/algos/leaseelection"
 	"github.com/turnstile-mc/turnstile/checker"
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 	"github.com/turnstile-mc/turnstile/model"
 	"github.com/turnstile-mc/turnstile/schedules"
 )
@@ -147,6 +148,7 @@ func queueLock(tellsTheServer bool) model.Spec[[]model.NodeID, string] {
 }
 
 func TestSessionQueueRefusesNobodyWhenDelaysAreBounded(t *testing.T) {
+	slow.Skip(t, "its scopes are large")
 	for delay, refuses := range []bool{true, false, true} {
 		scope := schedules.Scope{Nodes: 3, MaxDelay: delay}
 		notes := expect(t, builtIn(t, "session-queue"), scope, verdicts{"no-starvation": "holds"}).Property("no-starvation").Notes

@@ -31,7 +31,8 @@ func TestExploreGivesWhatEachLockToleratesInTheManual(t *testing.T) {
 			for _, row := range rows {
 				flags := row[1]
 				c := claim{scope: schedules.Scope{Requests: 1}, settings: map[string]string{}}
-				c.readFlags(t, settings+" "+flags)
+				c.readFlags(t, settings)
+				c.readFlags(t, flags)
 				algorithm := with(t, builtIn(t, name), c.settings)
 				run := verifyTolerance(t, algorithm, c.scope, row[column])
 				if name == "redlock" && pictured[flags] != "" {
