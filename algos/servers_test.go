@@ -44,7 +44,7 @@ func TestExploreCountsTheStatesOfTwoLeases(t *testing.T) {
 		{with(t, builtIn(t, "lease"), map[string]string{"lease": "2"}), schedules.Scope{Nodes: 3}, 825},
 	} {
 		report, err := checker.Check(t.Context(), test.algorithm, checker.Config{Scope: test.scope, Full: true})
-		if err != nil || int64(report.Scopes[0].States) != test.states {
+		if err != nil || report.Scopes[0].States != test.states {
 			t.Errorf("%s has the searches %+v, and the error %v", test.algorithm.Name(), report.Scopes, err)
 		}
 	}
