@@ -51,7 +51,7 @@ func TestASweepFindsWhatTheLadderMisses(t *testing.T) {
 	t.Parallel()
 	for _, e := range []example{
 		{"mine check restamps --property no-deadlock,no-starvation", []string{"no-deadlock holds ...", "no-starvation violated ..."}},
-		{"mine sweep restamps --property no-deadlock", []string{"restamps first breaks no-deadlock with 4 nodes with requests 2,2,1,1, fifo: ..."}},
+		{"mine sweep restamps --property no-deadlock", []string{"restamps first breaks no-deadlock with 4 nodes with requests 2,2,1,1, fifo:..."}},
 	} {
 		e.run(t, t.TempDir())
 	}
