@@ -90,6 +90,9 @@ func mayPair(t task) bool {
 	if !mayReduce(t) || !peers || !pairs.Suits(t.system, t.scope) {
 		return false
 	}
+	if !t.canContend() {
+		return false // A search says that such a scope shows little, and a proof would hide that.
+	}
 	if t.onLadder {
 		return t.scope.Pipeline == 1 && (t.scope.Nodes > 2 || t.scope.Shifts())
 	}

@@ -21,7 +21,7 @@ func anyNumber(nodes int) schedules.Scope {
 // mutexWithin gives the search too few states to decide anything large, and the proof enough.
 func mutexWithin(t *testing.T, algorithm model.Algorithm, within schedules.Scope) checker.Result {
 	t.Helper()
-	config := checker.Config{Scope: within, Properties: []string{"mutex"}, Limits: checker.Limits{MaxStates: int64(slow.Cases(5_000, 60_000))}}
+	config := checker.Config{Scope: within, Properties: []string{"mutex"}, Limits: checker.Limits{MaxStates: 60_000}}
 	return check(t, algorithm, config).Property("mutex")
 }
 
@@ -117,4 +117,78 @@ func TestTheLadderNamesOnlyTheNodesThatAreProved(t *testing.T) {
 	if notes := strings.Join(got.Notes, " "); strings.Contains(notes, "suggests") || !strings.Contains(notes, "failed on 6 nodes") {
 		t.Errorf("the notes are %q", notes)
 	}
+}
+
+type retrier struct {
+	Tries int
+	Coins map[int]bool
+}
+
+type retrierEffects = model.Effects[string]
+
+// soloist lets node 0 in at once. Another node retries by messages to itself, and gives up as the argument says.
+func soloist(giveUp func(retrier, *retrierEffects)) model.Spec[retrier, string] {
+	const tries = 20
+	return model.Spec[retrier, string]{
+		Init: func(model.Node) (s retrier, out retrierEffects) { return s, out },
+		Request: func(n model.Node, s retrier) (_ retrier, out retrierEffects) {
+			if n.ID() == 0 {
+				out.Enter()
+				return s, out
+			}
+			out.Send(n.ID(), "retry")
+			return retrier{Coins: map[int]bool{0: false, 1: true}}, out
+		},
+		Receive: func(n model.Node, s retrier, _ model.NodeID, m string) (_ retrier, out retrierEffects) {
+			s.Tries++
+			if s.Tries < tries {
+				out.Send(n.ID(), m)
+				return s, out
+			}
+			giveUp(s, &out)
+			return retrier{}, out
+		},
+		Exit: func(_ model.Node, s retrier) (_ retrier, out retrierEffects) { return s, out },
+	}
+}
+
+func TestAProofDoesNotTrustTheOrderOfAMap(t *testing.T) {
+	spec := soloist(func(s retrier, out *retrierEffects) {
+		for _, heads := range s.Coins {
+			if heads {
+				out.Enter()
+			}
+			break
+		}
+	})
+	for range 8 {
+		if got := mutexWithin(t, model.Define("coin", spec), schedules.Scope{Nodes: 3, Requests: 2}); got.Verdict == checker.Holds {
+			t.Fatalf("%+v", got)
+		}
+	}
+}
+
+func TestAProofLeavesAvailabilityToBeJudged(t *testing.T) {
+	spec := soloist(func(_ retrier, out *retrierEffects) { out.Refuse() })
+	spec.Promises = []string{"mutex", "availability"}
+	report := check(t, model.Define("selfish", spec), checker.Config{Scope: schedules.Scope{Nodes: 3, Requests: 2}})
+	if report.Property("mutex").Reduction != byPairs || report.Property("availability").Verdict != checker.Violated {
+		t.Errorf("%+v", report.Properties)
+	}
+}
+
+func TestAProofHidesNoWarningAndNoModelError(t *testing.T) {
+	lonely := mutexWithin(t, builtIn(t, "ricart-agrawala"), schedules.Scope{Nodes: 3, PerNode: []int{5, 0, 0}})
+	mustSay(t, strings.Join(lonely.Notes, " "), "No run could break mutex")
+
+	spec := ricartagrawala.Spec()
+	request := spec.Request
+	spec.Request = func(n model.Node, s ricartagrawala.State) (ricartagrawala.State, model.Effects[ricartagrawala.Message]) {
+		if n.ID() == 4 {
+			panic("there is room for four nodes")
+		}
+		return request(n, s)
+	}
+	notes := check(t, model.Define("cramped", spec), checker.Config{Properties: []string{"mutex"}}).Property("mutex").Notes
+	mustSay(t, strings.Join(notes, " "), "failed on 5 nodes")
 }

@@ -33,7 +33,7 @@ const (
 type proofs struct {
 	byNodes map[int]pairs.Proof
 	failsAt int // no proof is tried for this many nodes, or more
-	// refuted says that the proof for failsAt nodes came to a pair with both inside, and did not just grow too large.
+	// refuted says that the proof for failsAt nodes failed for what the algorithm does, and not for want of resources.
 	refuted  bool
 	workDone int64
 }
@@ -56,9 +56,8 @@ func (s *searcher) proveByPairs(ctx context.Context, e *evidence, _ func()) erro
 		return nil
 	}
 	e.size = Graph{States: proof.Alone + proof.Pair, Transitions: proof.Transitions, Complete: true}
-	if !proof.Refused { // A refusal in the proof may not be real, so it is then for a search to say what the runs use.
-		e.usage = &usage{entered: true, reordered: proof.Reordered}
-	}
+	e.usage = &usage{entered: true, reordered: proof.Reordered}
+	e.refused = proof.Refused // That refusal may not be real, but it is reason enough to judge availability.
 	return nil
 }
 
@@ -83,7 +82,7 @@ func (s *searcher) tryProof(ctx context.Context, nodes int) {
 	proof, err := pairs.Prove(ctx, system, within, limits)
 	if err != nil {
 		s.proofs.failsAt = nodes
-		s.proofs.refuted = errors.Is(err, pairs.ErrBothInside)
+		s.proofs.refuted = ctx.Err() == nil && !errors.Is(err, pairs.ErrTooLarge) && !errors.Is(err, memory.ErrFull)
 		return
 	}
 	s.proofs.byNodes[nodes] = proof

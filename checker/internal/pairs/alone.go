@@ -29,7 +29,7 @@ type alone struct {
 	found []rule              // those of them that are not yet filed
 
 	questions, transitions int64
-	refused                bool
+	refused, reordered     bool
 
 	mergers mergers
 	scratch

@@ -121,5 +121,5 @@ func (a *alone) repeats(local machine.Local, trigger machine.Trigger) machine.Re
 	if a.sampler.Picks(local, trigger) {
 		return machine.ManyRepeats
 	}
-	return machine.NoRepeat // Each guard asks again, so an impure answer shows all the same.
+	return machine.OneRepeat
 }

@@ -161,6 +161,7 @@ func (a *alone) add(local machine.Local, ownLink []value.Value, among timeline) 
 	if a.reorders {
 		slices.Sort(ownLink)
 	}
+	a.reordered = a.reordered || slices.ContainsFunc(ownLink, func(message value.Value) bool { return message != ownLink[0] })
 
 	a.key = appendValue(appendClient(a.key[:0], local), local.Vars)
 	for _, message := range ownLink {

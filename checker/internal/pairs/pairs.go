@@ -185,6 +185,7 @@ func (p *prover) size() Proof {
 		proof.Alone += int64(len(a.states))
 		proof.Transitions += a.transitions
 		proof.Refused = proof.Refused || a.refused
+		proof.Reordered = proof.Reordered || a.reordered
 	}
 	return proof
 }

@@ -57,31 +57,6 @@ func (r *Run) noteOvertaking(e *Record) {
 	e.Overtook = slices.Clone(r.links[l][max(at-MostOvertaken, 0):at])
 }
 
-// loseSent empties the links from the step's node to the others, if the step says so.
-func (r *Run) loseSent(e *Record) {
-	if !e.LosesSent {
-		return
-	}
-	for _, l := range r.linksToOthers(e.Node) {
-		e.Vanished = append(e.Vanished, r.links[l]...)
-		delete(r.links, l)
-	}
-}
-
-func (r *Run) crash(e *Record) {
-	r.loseSent(e)
-	r.Nodes[e.Node] = Node{State: State{Local: machine.Local{Node: e.Node}, Crashed: true}}
-	var notices []machine.Send
-	for other := range r.Nodes {
-		e.Vanished = append(e.Vanished, r.links[Link{other, e.Node}]...)
-		delete(r.links, Link{other, e.Node})
-		if r.System.HasDown && !r.Nodes[other].Crashed && r.System.Graph.Distance(e.Node, other) == 1 {
-			notices = append(notices, machine.Send{To: other, Message: machine.Notice})
-		}
-	}
-	e.Sent = r.post(e.Node, notices)
-}
-
 // react runs the step's handler, and changes the state only if all goes well.
 func (r *Run) react(e *Record) error {
 	n := r.Nodes[e.Node]
