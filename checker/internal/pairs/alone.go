@@ -28,8 +28,9 @@ type alone struct {
 	known map[string]struct{} // the keys of the rules that this node has found
 	found []rule              // those of them that are not yet filed
 
-	questions, transitions int64
-	refused, reordered     bool
+	transitions        int64
+	unspent            int64 // work that is not yet in the prover's total
+	refused, reordered bool
 
 	mergers mergers
 	scratch
@@ -71,7 +72,6 @@ func (a *alone) search() error {
 }
 
 func (a *alone) expand(from *nodeState, isNew bool) error {
-	before := a.questions
 	steps := a.steps[:0]
 	since := a.round
 	if isNew {
@@ -88,7 +88,9 @@ func (a *alone) expand(from *nodeState, isNew bool) error {
 			return err
 		}
 	}
-	return a.spend(1 + (a.questions-before)*questionWork)
+	work := 1 + a.unspent
+	a.unspent = 0
+	return a.spend(work)
 }
 
 func trialFrom(from *nodeState, trigger machine.Trigger) trial {

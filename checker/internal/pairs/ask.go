@@ -115,11 +115,18 @@ func (a *alone) actionsOf(state *nodeState) ([]string, error) {
 	return traits.Actions, nil
 }
 
-// repeats counts a question, and says how hard the guards are to look at it.
+// repeats counts the work of a question, and says how hard the guards are to look at it.
 func (a *alone) repeats(local machine.Local, trigger machine.Trigger) machine.Repeats {
-	a.questions++
-	if a.sampler.Picks(local, trigger) {
+	hasMap := local.Vars.HoldsMap() || trigger.Message.HoldsMap()
+	a.unspent += questionWork
+	if hasMap {
+		a.unspent += mapWork
+	}
+	switch {
+	case a.sampler.Picks(local, trigger):
 		return machine.ManyRepeats
+	case local.Vars.Timed() && !hasMap:
+		return machine.NoRepeat // Each guard on the times asks again, so an impure answer shows all the same.
 	}
 	return machine.OneRepeat
 }

@@ -53,7 +53,10 @@ type Proof struct {
 	Refused, Reordered bool
 }
 
-const questionWork = 16
+const (
+	questionWork = 16
+	mapWork      = 16 * questionWork // more, for a question that the guards repeat because a map has no order
+)
 
 // Suits reports whether the argument for a proof by pairs covers an algorithm in a scope. It leaves out faults and time,
 // and a lock with room for some holders but not for all, which no pair can overfill.
