@@ -175,6 +175,7 @@ func TestNoDisguiseGetsPastTheGuardOnSpacing(t *testing.T) {
 		"a gap has one width":             {[]int64{0, 2, 4}, func(s times) bool { return lag(s, 1, 2) == 128 }, machine.ManyRepeats},
 		"one gap is wide, and one narrow": {[]int64{0, 2, 3}, func(s times) bool { return lag(s, 0, 1) > 1e6 && lag(s, 1, 2) == 1 }, machine.ManyRepeats},
 		"two orders have one distance":    {[]int64{0, 2, lane}, func(s times) bool { return lag(s, 1, 2) == 128 }, machine.ManyRepeats},
+		"a time is a constant":            {[]int64{0}, func(s times) bool { return reflect.DeepEqual(s[0], ahead(model.Clock{}, 1000).Now()) }, machine.ManyRepeats},
 		"a time has one number":           {[]int64{500}, func(s times) bool { return byReflection(s[0]) == 100 }, machine.ManyRepeats},
 	} {
 		if askAbout(t, c.times, c.sees, c.repeats) == nil {

@@ -185,6 +185,9 @@ func (c *cache) missing(keys []uint64, words int) []int {
 			}
 		}
 	})
+	// Most entries reach into a further cache line.
+	const wordsPerLine = 8
+	memory.Ahead(c.arena.Data[min(wordsPerLine, c.used):], 1, c.places, func(int, int) {})
 	return c.missed
 }
 

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -80,11 +81,30 @@ func (t *Tables) AnswerAll(node int, questions []Question, answers []Answer, scr
 	for i, q := range questions {
 		scratch[i] = uint32(table.home(uint64(q)))
 	}
+	unknown := scratch[:0] // It never catches up with the positions that are still needed.
 	memory.Ahead(table.slots, 1, scratch[:len(questions)], func(from, to int) {
-		for _, i := range table.peek(questions[from:to], answers[from:], scratch[from:]) {
-			answers[from+int(i)] = t.Answer(node, questions[from+int(i)])
+		for _, missed := range table.peek(questions[from:to], answers[from:], scratch[from:]) {
+			i := from + int(missed)
+			answer, known := t.nodes[node].answers.get(uint64(questions[i]))
+			answers[i] = Answer(answer)
+			if !known {
+				unknown = append(unknown, uint32(i))
+			}
 		}
 	})
+	t.fetchVariables(node, questions, unknown)
+	for _, i := range unknown {
+		answers[i] = t.Answer(node, questions[i])
+	}
+}
+
+// fetchVariables reads the variables in some of the questions, so that their cache misses overlap.
+func (t *Tables) fetchVariables(node int, questions []Question, some []uint32) {
+	timed := 0
+	for _, i := range some {
+		timed += column.OneIf(t.Local(node, questions[i].Local()).Vars.Timed())
+	}
+	runtime.KeepAlive(timed)
 }
 
 // peek looks for each answer in the first slot where it may be, which is where most are. It returns the numbers of the

@@ -149,7 +149,14 @@ func (i *inquiry[A]) followsShifts() bool {
 	if !i.follows(retiming{shift: 1}) || !i.followsFarShift() {
 		return false
 	}
-	return !i.sweep || i.followsSmallShifts()
+	return !i.sweep || i.makesNoConstant() && i.followsSmallShifts()
+}
+
+// makesNoConstant reports whether the function ticks no fresh clock. It could compare that with a time in ways that no
+// method sees, and that no shift happens to show.
+func (i *inquiry[A]) makesNoConstant() (follows bool) {
+	value.BanFreshClocks(func() { follows = i.follows(retiming{shift: value.Far}) })
+	return follows
 }
 
 // followsSmallShifts puts the earliest time at each small number. That depends only on the distances between the times,

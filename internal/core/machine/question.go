@@ -23,10 +23,6 @@ const (
 // RepeatsAfter is high for the first calls of a search, and falls to NoRepeat after some hundreds.
 func RepeatsAfter(calls int64) Repeats { return Repeats(512 / (calls + 16)) }
 
-// Sampled reports whether a call is among the few that a search should make with ManyRepeats, given the count of those
-// before it. They are the first, and after them one now and then.
-func Sampled(calls int64) bool { return calls < 128 || calls%512 == 0 }
-
 // given raises the repeats if an argument holds a map.
 func (r Repeats) given(argument value.Value) Repeats {
 	if r != NoRepeat && argument.HoldsMap() {

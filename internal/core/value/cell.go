@@ -62,6 +62,10 @@ func (cell *Cell) detachAt(address unsafe.Pointer) {
 	if !cell.codec.shares {
 		return
 	}
+	if cell.codec.sharesOnlyFlatSlices() {
+		cell.copySlicesAt(address)
+		return
+	}
 	cell.writer.reset()
 	cell.writer.write(cell.codec, address)
 	times, shape := borrow(cell.writer.times), borrow(cell.writer.shape)
@@ -70,6 +74,15 @@ func (cell *Cell) detachAt(address unsafe.Pointer) {
 	}
 	cell.reader.start(times, shape)
 	cell.reader.read(cell.codec, address)
+}
+
+func (cell *Cell) copySlicesAt(address unsafe.Pointer) {
+	for i := range cell.codec.parts {
+		p := &cell.codec.parts[i]
+		if p.kind == slicePart {
+			cell.reader.copySlice(p, (*sliceHeader)(unsafe.Add(address, p.offset)))
+		}
+	}
 }
 
 // borrow returns bytes as a Value, which is valid until they change.

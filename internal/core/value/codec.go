@@ -81,6 +81,24 @@ func CodecOf(t reflect.Type) (*Codec, error) {
 // ClockField returns the path of a clock inside the type, or "" if its declaration holds none.
 func (c *Codec) ClockField() string { return c.clockField }
 
+// isFlat reports whether the type holds no pointer, so that a copy of its bytes is a whole copy.
+func (c *Codec) isFlat() bool { return !c.shares && !c.hasStrings }
+
+// sharesOnlyFlatSlices reports whether all the memory that an assignment would share is that of the type's own slices,
+// whose items are flat.
+func (c *Codec) sharesOnlyFlatSlices() bool {
+	for i := range c.parts {
+		p := &c.parts[i]
+		switch {
+		case p.kind == mapPart, p.kind == interfacePart:
+			return false
+		case p.kind == arrayPart && p.item.shares, p.kind == slicePart && !p.item.isFlat():
+			return false
+		}
+	}
+	return true
+}
+
 // A compiler holds the codecs under construction, which lets a type refer to itself.
 type compiler map[reflect.Type]*Codec
 

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,6 +119,25 @@ func TestACopySharesNothing(t *testing.T) {
 	copied.Queue[0], copied.Held.([]int)[0], copied.Kids[0].Seen["new"] = 2, 2, 2
 	if diff := cmp.Diff(trunk{Queue: []int8{1}, Held: []int{1}, Kids: []trunk{{}}}, original, sameData); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestACopyOfFlatSlicesIsWhatDecodeGives(t *testing.T) {
+	type lists struct {
+		Short, Same, Long, Empty []int16
+		Blanks                   []struct{}
+	}
+	short := append(make([]int16, 0, 9), 1, 2, 3)
+	original := lists{Short: short, Same: short, Long: slices.Repeat(short, 500), Empty: short[:0], Blanks: make([]struct{}, 2)}
+	codec := codecOf[lists](t)
+	copied := Copy(original)
+	if diff := cmp.Diff(codec.Decode(codec.Encode(&original)), copied); diff != "" {
+		t.Error(diff)
+	}
+	copied.Short[0] = 7
+	copied.Long[0] = 7
+	if short[0] != 1 || copied.Same[0] != 1 || original.Long[0] != 1 || cap(copied.Short) != len(short) {
+		t.Errorf("the copy %v shares memory, or has room to spare", copied.Short)
 	}
 }
 

@@ -127,19 +127,31 @@ func (r *reader) readString() string {
 }
 
 func (r *reader) readSlice(p *part, slice *sliceHeader) {
-	count := int(r.number())
+	r.makeSlice(p, slice, int(r.number()))
+	r.readEach(p.item, slice.first, slice.length)
+}
+
+// copySlice moves a slice of flat items to memory of its own.
+func (r *reader) copySlice(p *part, slice *sliceHeader) {
+	size := slice.length * int(p.item.size)
+	items := unsafe.Slice((*byte)(slice.first), size)
+	r.makeSlice(p, slice, slice.length)
+	copy(unsafe.Slice((*byte)(slice.first), size), items)
+}
+
+// makeSlice gives a slice new memory for so many items, which the caller must fill.
+func (r *reader) makeSlice(p *part, slice *sliceHeader, count int) {
 	*slice = sliceHeader{}
 	if count == 0 {
 		return
 	}
 	words := (count*int(p.item.size) + wordBytes - 1) / wordBytes
-	if p.item.shares || p.item.hasStrings || words == 0 || words > blockWords/4 {
-		reflect.NewAt(p.typ, unsafe.Pointer(slice)).Elem().Grow(count)
-	} else {
+	if p.item.isFlat() && words > 0 && words <= blockWords/4 {
 		slice.first = r.cut(words)
+	} else {
+		reflect.NewAt(p.typ, unsafe.Pointer(slice)).Elem().Grow(count)
 	}
 	slice.length, slice.capacity = count, count
-	r.readEach(p.item, slice.first, count)
 }
 
 func (r *reader) cut(words int) unsafe.Pointer {

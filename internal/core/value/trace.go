@@ -76,6 +76,9 @@ func (t Ticks) Next() Ticks {
 	if t >= traced {
 		trace(int64(t), int64(t)%(1<<rangeShift))
 	}
+	if t == 0 && bans.Load() > 0 && isUnderBan() {
+		panic(Unsupported("a fresh Clock is ticked"))
+	}
 	return t + 1
 }
 
