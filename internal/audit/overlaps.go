@@ -9,14 +9,14 @@ import (
 // MostListed is the most overlaps, and the most stale entries, that a report lists. It counts them all.
 const MostListed = 10_000
 
-// mostHolders is the most holders that are kept of one overlap.
+// mostHolders is the most holders of one overlap that are all named.
 const mostHolders = 6
 
 // An overlap is a time for which, by the log's own times, too many were inside, and which no skew or rounding explains.
 type overlap struct {
 	period
 	culprit span   // the first in it that the lock refuses
-	holders []span // the first few of those who were inside at some point of it, and the culprit
+	holders []span // those who were inside at some point of it, or two of them if they are many
 	count   int    // of all those
 }
 
@@ -83,13 +83,18 @@ func findHolders(overlaps []overlap, all []span) {
 		}
 		inside = slices.DeleteFunc(inside, func(s span) bool { return s.to < o.from })
 		for _, s := range inside {
-			isCulprit := s.hold == o.culprit.hold
-			if !isCulprit && (s.to <= o.from || s.from >= o.to) {
+			if s.hold != o.culprit.hold && (s.to <= o.from || s.from >= o.to) {
 				continue
 			}
 			o.count++
-			if isCulprit || len(o.holders) < mostHolders {
+			if len(o.holders) < mostHolders {
 				o.holders = append(o.holders, s)
+			}
+		}
+		if o.count > mostHolders { // A few more names would tell little of such a crowd.
+			o.holders = []span{o.holders[0], o.holders[len(o.holders)-1]}
+			if !slices.Contains(o.holders, o.culprit) {
+				o.holders[1] = o.culprit
 			}
 		}
 	}

@@ -59,7 +59,7 @@ type Overlap struct {
 	// Seconds is how long it lasted by the log's own times. It is only the least, if an entry in it has no end.
 	Seconds float64 `json:"seconds"`
 	Unended bool    `json:"unended,omitempty"`
-	// Holders counts those who were inside at some point of it, and Entries has the first few of them.
+	// Holders counts those who were inside at some point of it, and Entries has them, or two if they are more than six.
 	Holders int    `json:"holders"`
 	Entries []Line `json:"entries"`
 

@@ -62,7 +62,7 @@ type Event struct {
 	Mode         Mode
 }
 
-// A Log is the events of any number of files, in the order in which they were read.
+// A Log is the events of any number of files.
 type Log struct {
 	Events         []Event // filled in by Finish
 	Files          []*File
@@ -123,13 +123,7 @@ func (l *Log) Finish() (notes []string, err error) {
 	if l.count == 0 {
 		return nil, l.nothingUnderstood()
 	}
-	l.Events = make([]Event, 0, l.count)
-	for _, f := range l.Files {
-		for _, block := range f.blocks {
-			l.Events = append(l.Events, block...)
-		}
-		f.blocks = nil
-	}
+	l.gather()
 	for f, name := range l.options.Fields {
 		if !l.seen[f] && name != Fields[f] && !strings.EqualFold(name, Absent) {
 			return nil, fmt.Errorf("no event has the field %q: check the spelling of --%s-field", name, Fields[f])
@@ -157,6 +151,32 @@ func (l *Log) Finish() (notes []string, err error) {
 		notes = append(notes, "Lines with other events were skipped: "+otherEvents(unknown)+".")
 	}
 	return notes, nil
+}
+
+// gather puts the events of all the files in one slice. It groups them by client as it goes, which costs little and
+// leaves most logs in the order that the audit needs.
+func (l *Log) gather() {
+	var blocks [][]Event
+	for _, f := range l.Files {
+		blocks = append(blocks, f.blocks...)
+		f.blocks = nil
+	}
+	next := make([]int, len(l.Clients.All)+1) // for each client, the index of its next event
+	for _, block := range blocks {
+		for _, e := range block {
+			next[e.Client+1]++
+		}
+	}
+	for client := range l.Clients.All {
+		next[client+1] += next[client]
+	}
+	l.Events = make([]Event, l.count)
+	for _, block := range blocks {
+		for _, e := range block {
+			l.Events[next[e.Client]] = e
+			next[e.Client]++
+		}
+	}
 }
 
 // lacksLock excuses a crash, which may apply to all of a client's locks.
