@@ -10,6 +10,9 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/property"
 )
 
+// wayStates limits each search for one way in. Only tests change it.
+var wayStates = 100_000
+
 // analyseAvailability looks in a graph with exact times, complete or not, for a state from which some client can never
 // enter again. It records the run to one. Otherwise it reports whether every client has a way in from every state, or a
 // doubt that no other graph would settle, as a sentence. It does nothing until the graph has shown a refusal.
@@ -18,7 +21,7 @@ func (s *searcher) analyseAvailability(ctx context.Context, g *graph.Graph, p pr
 		return false, "", nil, nil
 	}
 	s.meter.watch("ways in", g)
-	lockout, stopped := analysis.Availability(ctx, g)
+	lockout, stopped := analysis.Availability(ctx, g, wayStates)
 	// A further try asks the handlers new questions, whose answers must be symmetric too.
 	stopped = s.checkGuesses(e.method, graph.Findings{}, stopped)
 	switch {
@@ -41,6 +44,9 @@ func (s *searcher) analyseAvailability(ctx context.Context, g *graph.Graph, p pr
 	case analysis.Faulted:
 		doubt = unsettled + "a further try meets a model error. Give the clients more requests to see it."
 	case analysis.Exists, analysis.Unknown:
+	}
+	if e.shortens {
+		doubt = "" // An earlier search has a run, so all that is in doubt is whether a shorter one exists.
 	}
 	return lockout.Way == analysis.Exists, doubt, nil, err
 }

@@ -147,6 +147,13 @@ func TestConditionsOfAvailability(t *testing.T) {
 			out.SendAll(n.Peers(), gadgetNote{})
 			onceFlagged(n, s, out)
 		}}, schedules.Scope{Nodes: 2}, checker.Violated, ""},
+		// Client 0 cannot be settled, as a bound cuts its second try. That hides nothing about client 1.
+		"one client is in doubt, and another locked out": {gadgetRules{request: triesUntil(func(n model.Node, s *gadget) bool {
+			if n.ID() == 0 {
+				s.A.Tick()
+			}
+			return false
+		})}, schedules.Scope{Nodes: 2, MaxClock: 1}, checker.Violated, ""},
 		"the twelfth try succeeds":     {gadgetRules{init: start(11), request: overtakesA}, alone, checker.Holds, ""},
 		"only capped gaps have a way":  {gadgetRules{init: start(31), request: meetsA}, alone, checker.Inconclusive, "ever new states"},
 		"the way lies beyond a bound":  {gadgetRules{init: start(2), request: overtakesA}, schedules.Scope{PerNode: []int{1, 0}, MaxClock: 2}, checker.Inconclusive, "bound"},
@@ -236,5 +243,44 @@ func TestAvailabilityHoldsUpNoOtherVerdict(t *testing.T) {
 	want := map[string]string{"availability": "inconclusive", "mutex": "holds", "no-starvation": "holds", "fifo-fairness": "holds"}
 	if diff := cmp.Diff(want, outcomes(report)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// Until node 1's word arrives, the client counts its tries, so its states have no end. From then on it is plainly locked out.
+func TestALockoutStandsThoughAnEarlierStateIsInDoubt(t *testing.T) {
+	defer checker.SetProbeStates(1)()
+	defer checker.SetWayStates(1000)()
+	const stopped = -1
+	spec := inert[int]()
+	spec.Init = func(n model.Node) (tries int, out effects) {
+		if n.ID() == 1 {
+			out.Send(1, "stop")
+		}
+		return 0, out
+	}
+	spec.Request = func(_ model.Node, tries int) (_ int, out effects) {
+		if tries != stopped {
+			tries++
+		}
+		out.Refuse()
+		return tries, out
+	}
+	spec.Receive = func(n model.Node, _ int, _ model.NodeID, m string) (_ int, out effects) {
+		if n.ID() == 1 {
+			out.Send(0, m)
+		}
+		return stopped, out
+	}
+	alone := schedules.Scope{PerNode: []int{1, 0}}
+	result := checktest.Violates(t, model.Define("counts", spec), alone, "availability")
+	mustSay(t, fmt.Sprint(result.Notes), "A shorter run may exist")
+
+	// With a bound on the count, every state can be looked at.
+	spec.Bounds = map[string]func(model.Node, int) bool{"tries": func(_ model.Node, tries int) bool { return tries < 3 }}
+	for _, full := range []bool{false, true} {
+		config := checker.Config{Scope: alone, Properties: []string{"availability"}, Full: full}
+		if got := outcomes(check(t, model.Define("bounded", spec), config))["availability"]; got != "1" {
+			t.Errorf("full %v: %s", full, got)
+		}
 	}
 }

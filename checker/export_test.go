@@ -7,6 +7,9 @@ import "slices"
 func SetDriftStates(states int64) func() { return set(&driftStates, states) }
 func SetProbeStates(states int64) func() { return set(&probeStates, states) }
 
+// SetWayStates has the search for a way in give up sooner.
+func SetWayStates(states int) func() { return set(&wayStates, states) }
+
 // WithoutPairs leaves mutex to the searches.
 func WithoutPairs() func() {
 	return set(&methods, filter(methods, func(m method) bool { return !m.pairs }))

@@ -48,7 +48,7 @@ func (s subject) grow(t *rapid.T, prepared tables.Options, options successor.Opt
 		t.Fatal(err)
 	}
 	options.StopRunaway = true
-	prepared.NoSweeps = true
+	defer machine.SpareGuards()()
 	space, first, _ := successor.New(tables.New(system, within, prepared), within, options)
 	g := graph.New(space, first, graph.Limits{Workers: 1, MaxStates: most, Memory: math.MaxInt64})
 	t.Cleanup(g.Close)
@@ -125,11 +125,13 @@ func TestCappedGapsHideNoViolation(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drifting.Draw(t, "subject")
 		limits := checker.Limits{MaxStates: 400}
-		capped := s.check(t, checker.Config{Limits: limits})
+		// A graph with capped gaps does not decide availability.
+		kept := slices.DeleteFunc(s.properties(), func(name string) bool { return name == "availability" })
+		capped := s.check(t, checker.Config{Properties: kept, Limits: limits})
 		if !slices.ContainsFunc(capped.Properties, func(r checker.Result) bool { return strings.Contains(r.Reduction, "gaps") }) {
 			return
 		}
-		exact := s.check(t, checker.Config{Full: true, Limits: limits})
+		exact := s.check(t, checker.Config{Properties: kept, Full: true, Limits: limits})
 		for _, result := range capped.Properties {
 			want, got := outcomes(exact)[result.Name], outcomes(capped)[result.Name]
 			unproven := result.Verdict == checker.Inconclusive || result.Verdict == checker.Violated && (got == "violated" || want == "violated")

@@ -32,6 +32,7 @@ type suite struct {
 
 var (
 	random    = suite{folder: ".", pattern: "^TestReducedSearch", random: true}
+	trap      = suite{folder: ".", pattern: "^TestReducedSearchFallsIntoEveryTrap", random: true}
 	mapping   = suite{folder: ".", pattern: "^TestCappedGapsLoseNoState", random: true}
 	silence   = suite{folder: ".", pattern: "^TestConditionsOfSilence"}
 	symmetry  = suite{folder: ".", pattern: "^TestConditionsOfSymmetry"}
@@ -66,7 +67,7 @@ var mutants = map[string]mutant{
 	"an action is silent":                       {silence, reducer, isSilent, "($0 || BROKEN && m.kind == act && m.Effect == tables.Silent)"},
 	"a loss within a budget is silent":          {random, reducer, "r.x.partitioned", alwaysTrue},
 	"nothing is flushed before a deadlock":      {random, reducer, "g.outlooks |= only(o)", "if at == 0 || !BROKEN { $0 }"},
-	"only one silent delivery is glued":         {random, reducer, "r.closure.Add(x.Successor(i))", "(at == 0 || !BROKEN) && $0"},
+	"only one silent delivery is glued":         {random, reducer, "r.closure.add(step.to)", "(at == 0 || !BROKEN) && $0"},
 	"a move covers one with another effect":     {silence, reducer, "r.coverKey = append(r.coverKey[:0]", "if BROKEN { appearance = 0 }; $0"},
 	"visible moves cover":                       {silence, reducer, "r.silent(&x.Moves[i])", alwaysTrue},
 	"a projection leaves out the fault budgets": {random, reducer, "for _, in := range node.inbox {", "if BROKEN { own = own[:2] }; $0"},
@@ -74,7 +75,7 @@ var mutants = map[string]mutant{
 	"a cycle does not matter to starvation":     {silence, "analyse.go", "proven = !cyclic", "$0 || BROKEN"},
 
 	"setting a timer is silent":            {silence, events, "len(answer.Timers) > 0", alwaysFalse},
-	"reading a timer is silent":            {silence, events, "answer.ReadTimer", alwaysFalse},
+	"reading a timer is silent":            {trap, events, "answer.ReadTimer", alwaysFalse},
 	"changing a ticket is silent":          {silence, events, "before.Ticket != after.Ticket", alwaysFalse},
 	"changing a token is silent":           {silence, events, "before.Token != after.Token", alwaysFalse},
 	"refusing is silent":                   {silence, events, "effect := t.effectOf(answer)", "$0; if BROKEN { effect.Refusals = 0 }"},
@@ -83,14 +84,14 @@ var mutants = map[string]mutant{
 	"an invariant may read a link":         {silence, "internal/analysis/silent.go", "!t.readsLink", alwaysTrue},
 	"an invariant sees no silent delivery": {silence, "internal/successor/explain.go", "slices.Sort(locals)", "if BROKEN { locals = locals[:1] }; $0"},
 
-	"a loss follows no silent delivery": {loss, cutoff, "start := len(r.results)", "if BROKEN && at > 0 { break }; $0"},
+	"a loss follows no silent delivery": {trap, cutoff, "start := len(r.results)", "if BROKEN && at > 0 { break }; $0"},
 	"a restart loses nothing":           {loss, cutoff, "x.budgets[restart].get(state)", "map[bool]uint32{false: $0}[BROKEN]"},
 	"receivers get on alike":            {loss, cutoff, "digits /= to.count", "if !BROKEN { $0 }"},
 	"a receiver's ticks widen no gap":   {loss, cutoff, "x.widener.ticked |= entry.ticked()", "if !BROKEN { $0 }"},
 	"a partition need not heal":         {partition, "internal/analysis/lasso.go", "!m.About().Loses", alwaysTrue},
 
 	"no state at rest lies behind a silent delivery": {waysIn, "internal/successor/wayin.go", "r.inject(combined, uint8(node), rest.projection)", "if !BROKEN { $0 }"},
-	"every run comes to rest":                        {waysIn, prover, "!cyclic", alwaysTrue},
+	"every run comes to rest":                        {waysIn, prover, "case restless:", "case restless && !BROKEN:"},
 	"capped gaps show a way in":                      {waysIn, prover, "attempt.gap == 0", alwaysTrue},
 	"further tries are symmetric":                    {waysIn, "availability.go", "stopped = s.checkGuesses(e.method, graph.Findings{}, stopped)", "if !BROKEN { $0 }"},
 	"a cut step is no way in":                        {waysIn, "internal/analysis/wayin.go", "x.Cuts > 0", alwaysFalse},

@@ -30,6 +30,7 @@ type program struct {
 	Timers, Tokens, Shared, Notices bool
 	Servers, Capacity               int
 	Tries                           bool // a request that cannot enter at once is refused
+	Reads                           bool // some rules read their timer
 	// A program that is Alike has the same rules at each client, and names no node by its number. One rule of one node may
 	// differ all the same.
 	Alike bool
@@ -111,7 +112,7 @@ func (p program) react(n model.Node, s automaton, occasion int) (_ automaton, ou
 	if p.Forgets {
 		s.Phase = 0
 	}
-	if r.Reads && p.Timers {
+	if r.Reads {
 		s.Phase += n.TicksLeft(r.timer())
 	}
 	s.Phase = (s.Phase + r.Advance) % phases

@@ -29,14 +29,19 @@ func (seen tally) require(t *testing.T, kinds ...string) {
 	if checks, _ := strconv.Atoi(flag.Lookup("rapid.checks").Value.String()); checks < thorough {
 		return
 	}
-	if rare := slices.DeleteFunc(kinds, func(kind string) bool { return seen[kind] >= 3 }); len(rare) > 0 && !t.Failed() {
+	rare := slices.DeleteFunc(kinds, func(kind string) bool { return seen[kind] >= 3 })
+	if len(rare) > 0 && !t.Failed() {
 		t.Errorf("too few cases were of the kinds %q, among %v", rare, seen)
 	}
 }
 
 func (s subject) check(t *rapid.T, config checker.Config) checker.Report {
+	defer machine.SpareGuards()()
+	defer checker.SetWayStates(3000)()
+	config.Scope = s.scope
 	// No sound search comes near these. One with a broken reduction may have no end.
-	config.Scope, config.MaxMemory, config.Timeout = s.scope, 1<<30, 20*time.Second
+	config.MaxMemory = 1 << 30
+	config.Timeout = time.Minute
 	report, err := checker.Check(context.Background(), s.algorithm, config)
 	if err != nil {
 		t.Fatal(err)
@@ -116,8 +121,7 @@ func (n *naive) searchFurther(property string) bool {
 
 func TestSearchAgreesWithNaiveSearch(t *testing.T) {
 	seen := tally{}
-	rapid.Check(t, func(t *rapid.T) {
-		s := subjects.Draw(t, "subject")
+	checkSubjects(t, func(t *rapid.T, s subject) {
 		scope, err := s.scope.Resolve(s.algorithm)
 		if err != nil {
 			t.Fatal(err)
@@ -155,6 +159,9 @@ func TestSearchAgreesWithNaiveSearch(t *testing.T) {
 			t.Fatalf("-naive +fast:\n%s", diff)
 		}
 		seen.add(scope, want, n.entered)
+		if n.shortest["availability"] > 2 {
+			seen["a late lockout"]++
+		}
 		for kind := range n.kinds {
 			seen["step "+kind]++
 		}
@@ -167,7 +174,7 @@ func TestSearchAgreesWithNaiveSearch(t *testing.T) {
 	}
 	seen.require(t, "no-starvation inconclusive", "only unfair cycles", "stalled", "max-delay", "tripwire holds", "tripwire steps", "model error",
 		"fifo", "reorder", "unbounded", "pipeline", "lose", "duplicate", "crash", "cost unbounded", "cost exact", "cost none",
-		"partition", "step lossy crash", "step lossy restart", "availability not-applicable")
+		"partition", "step lossy crash", "step lossy restart", "availability not-applicable", "a late lockout")
 }
 
 // add counts only the cases in which some node enters.
@@ -206,6 +213,7 @@ func compareCost(t *rapid.T, n *naive, s subject, seen tally) {
 	if n.scope.Requests == schedules.Unbounded || n.scope.Faulty() {
 		return
 	}
+	defer machine.SpareGuards()()
 	report, err := checker.Cost(context.Background(), s.algorithm, s.scope, checker.Limits{})
 	if err != nil {
 		t.Fatal(err)

@@ -18,8 +18,7 @@ var smallEnough = checker.Limits{MaxStates: 4000}
 func TestReducedSearchAgreesWithFullSearch(t *testing.T) {
 	defer checker.SetProbeStates(1)()
 	seen := tally{}
-	rapid.Check(t, func(t *rapid.T) {
-		s := subjects.Draw(t, "subject")
+	checkSubjects(t, func(t *rapid.T, s subject) {
 		kept := s.properties()
 		full := s.check(t, checker.Config{Properties: kept, Full: true, Limits: smallEnough})
 		if !full.Scopes[0].Complete && full.ModelError == nil {
@@ -30,13 +29,14 @@ func TestReducedSearchAgreesWithFullSearch(t *testing.T) {
 			want, got := full.Property(property), reduced.Property(property)
 			// Symmetry may pick another of the shortest runs.
 			symmetric := strings.Contains(reduced.Scopes[0].Reduction, "symmetry") || s.program != nil && s.program.Alike
+			symmetric = symmetric || s.scope.MaxDelay > 0 && reduced.Scopes[0].Reduced != nil // No other reduction is used there.
 			if symmetric && outcomes(full)[property] == outcomes(reduced)[property] {
 				want.Counterexample, got.Counterexample = nil, nil
 				if strings.Contains(reduced.Scopes[0].Reduction, "symmetry") {
 					seen["symmetric "+string(got.Verdict)]++
 				}
 			}
-			if property == "handover" { // The notes on what the runs use come from the graphs of the other properties.
+			if property == "handover" { // Its own graph has other runs, so it may leave other parts of the scope unused.
 				want.Notes = got.Notes
 			}
 			if full.ModelError != nil {
@@ -47,10 +47,16 @@ func TestReducedSearchAgreesWithFullSearch(t *testing.T) {
 			if diff := cmp.Diff(gist(t, want), gist(t, got)); diff != "" || reduced.ModelError != nil {
 				t.Fatalf("%s, with the model error %v (-full +reduced):\n%s", property, reduced.ModelError, diff)
 			}
+			if property == "availability" { // The report has the size of no graph that was searched for it alone.
+				seen.add(reduced.Scopes[0].Scope, outcomes(reduced), got.Reduction != "" || got.Verdict == checker.Violated)
+			}
 			if graph := reduced.Scopes[0].Reduced; graph != nil && (got.Reduction != "" || got.Verdict == checker.Violated) {
 				seen.add(reduced.Scopes[0].Scope, outcomes(reduced), true)
 				if s.program != nil && s.program.Timers {
 					seen["timers"]++
+				}
+				if s.program != nil && s.program.Reads && s.scope.MaxDelay == 0 {
+					seen["timers that are read"]++
 				}
 				if graph.Complete && graph.States < full.Scopes[0].States {
 					seen["fewer states"]++
@@ -62,7 +68,7 @@ func TestReducedSearchAgreesWithFullSearch(t *testing.T) {
 		"fifo-fairness holds", "fifo-fairness steps", "timestamp-order holds", "timestamp-order steps", "fencing holds", "fencing steps",
 		"tripwire holds", "symmetric holds", "symmetric violated", "timers", "model error", "fewer states",
 		"fifo", "reorder", "unbounded", "pipeline", "lose", "duplicate", "crash",
-		"restart", "partition", "availability holds", "availability steps")
+		"restart", "partition", "timers that are read", "availability holds", "availability steps")
 }
 
 // compareFailures allows a search to stop at a violation before it meets the model error.
@@ -77,8 +83,7 @@ func compareFailures(t *rapid.T, full, reduced checker.Report, property string) 
 // A lost run seldom changes a verdict. So this test plants a panic in a situation that the full search meets late.
 func TestReducedSearchFallsIntoEveryTrap(t *testing.T) {
 	seen := tally{}
-	rapid.Check(t, func(t *rapid.T) {
-		s := subjects.Draw(t, "subject")
+	checkSubjects(t, func(t *rapid.T, s subject) {
 		if s.program == nil {
 			return
 		}

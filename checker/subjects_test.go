@@ -2,6 +2,7 @@ package checker_test
 
 import (
 	"fmt"
+	"testing"
 
 	"pgregory.net/rapid"
 
@@ -52,7 +53,6 @@ func drawProgram(t *rapid.T, nodes int) program {
 		p.Rules[evenly(t, nodes, "node")][1+evenly(t, phases-1, "phase")][evenly(t, onTimeout, "occasion")].Panic = true
 	}
 	p.Optional = oneIn(t, 3, "optional")
-	p.Tries = oneIn(t, 8, "tries")
 	return p
 }
 
@@ -79,14 +79,14 @@ func (s *subject) addTime(t *rapid.T) {
 		p.Shared = oneIn(t, 3, "shared")
 		p.Capacity = 2 * evenly(t, 2, "capacity")
 	}
-	reads := oneIn(t, 2, "reads")
+	p.Reads = p.Timers && oneIn(t, 2, "reads")
 	p.eachRule(func(r *rule, occasion int) {
 		if occasion >= onTimeout {
 			*r = rule{Advance: evenly(t, 2, "advance"), Send: evenly(t, 2, "send"), Enter: oneIn(t, 2, "enter")}
 		}
 		r.Timer = max(0, evenly(t, 8, "timer")-4)
 		r.Quit = oneIn(t, 6, "quit")
-		r.Reads = reads && r.Timer == 0
+		r.Reads = p.Reads && r.Timer == 0
 		if r.Reads && occasion >= onFree && occasion < onAction {
 			r.Send = 0 // Such a delivery would be silent, but that it reads a timer.
 		}
@@ -212,3 +212,82 @@ var subjects = rapid.Custom(func(t *rapid.T) subject {
 	}
 	return s
 })
+
+// harsh subjects are small, and aim at what the others seldom meet.
+var harsh = rapid.Custom(func(t *rapid.T) subject {
+	s := subject{program: new(drawProgram(t, 2))}
+	s.program.eachRule(func(r *rule, _ int) { r.Panic = false })
+	if oneIn(t, 2, "tries") {
+		s.makeTryLock(t)
+	} else {
+		s.hush(t)
+	}
+	s.algorithm = s.program.algorithm()
+	return s
+})
+
+// makeTryLock has a client with no coin refuse its request, and ask the other for one. A few rules stay as they were
+// drawn, so that a client may be locked out late in a run, or not at all.
+func (s *subject) makeTryLock(t *rapid.T) {
+	p := s.program
+	p.Tries = true
+	p.Eager = true
+	p.Timed = oneIn(t, 6, "timed")
+	p.eachRule(func(r *rule, occasion int) {
+		if oneIn(t, 8, "as drawn") {
+			return
+		}
+		r.Send = 0
+		if occasion == onRequest || occasion == onFree {
+			r.Send = 1
+			r.Kind = 0
+		}
+	})
+	s.scope = drawScope(t)
+	s.scope.Nodes = 2
+	s.scope.PerNode = []int{1, 1 + evenly(t, 2, "requests")}
+	s.scope.Requests = 0
+}
+
+// hush has a subject's deliveries change only their receiver's variables. Beside those comes a step with which they do not
+// always commute: a tick, where they read a timer, or else a crash or a restart of their sender.
+func (s *subject) hush(t *rapid.T) {
+	p, scope := s.program, &s.scope
+	scope.PerNode = []int{1, evenly(t, 2, "requests")}
+	p.Coins = []int{2, evenly(t, 2, "coins")}
+	p.Opens = true
+	p.Forgets = false
+	p.Actions = 0
+	p.Notices = true
+	if oneIn(t, 2, "timers") {
+		p.Timers = true
+		p.Reads = true
+		scope.Pause = evenly(t, 2, "pause")
+	} else if oneIn(t, 2, "crash") {
+		scope.Crash = 1
+	} else {
+		scope.Restart = 1
+	}
+	p.eachRule(func(r *rule, occasion int) {
+		switch {
+		case occasion == onRequest:
+			r.Send = 1
+			r.Timer = 2
+		case occasion >= onTimeout:
+			*r = rule{Advance: evenly(t, phases, "advance"), Send: evenly(t, 2, "send")}
+		case occasion >= onFree:
+			r.Send = 0
+			r.Reads = p.Reads
+		}
+	})
+}
+
+// checkSubjects checks a property on both kinds of subject.
+func checkSubjects(t *testing.T, property func(*rapid.T, subject)) {
+	rapid.Check(t, func(t *rapid.T) {
+		property(t, subjects.Draw(t, "subject"))
+		if oneIn(t, 2, "also a harsh one") {
+			property(t, harsh.Draw(t, "subject"))
+		}
+	})
+}

@@ -20,31 +20,37 @@ type Lockout struct {
 }
 
 // Availability looks for a state from which some client can never enter again. The graph must have exact times and no
-// history. If it is symmetric, the caller must check the answers that the tables have gained. The error is a limit on
-// time or memory.
+// history. If it is symmetric, the caller must check the answers that the tables have gained. Each search for a way in
+// may take so many states. The error is a limit on time or memory.
 //
 // Owed steps are on every client's way in. So a client that has no way in from one state has none from any state that
 // they lead to. If they have no cycle, they lead from every state to one at rest, and those few are all that need a
 // search. Only to find the shortest run, or if there is such a cycle, is every state searched from.
-func Availability(ctx context.Context, g *graph.Graph) (Lockout, error) {
-	p := &prover{g: g, finders: map[int]*wayFinder{}}
-	if g.Complete() {
-		owed := region{everywhere.admits, func(m *successor.Move) bool { return m.Owed() }}
-		cyclic, err := someComponent(ctx, g, g.Worker(0), owed, func(*components, []uint32) bool { return true })
-		if err != nil {
-			return Lockout{}, err
-		}
-		if !cyclic {
-			found, err := p.firstLockout(ctx, g.Worker(0).Rests)
-			if err != nil || found.Way == Exists || g.Reduce {
-				return found, err
-			}
-		}
+func Availability(ctx context.Context, g *graph.Graph, mostStates int) (Lockout, error) {
+	p := &prover{g: g, attempts: attemptsWithin(mostStates), finders: map[int]*wayFinder{}}
+	restless, err := mayNeverRest(ctx, g)
+	switch {
+	case err != nil, restless && g.Reduce:
+		return Lockout{}, err
+	case restless:
+		return p.firstLockout(ctx, itself)
 	}
-	if g.Reduce {
-		return Lockout{}, nil
+	// The states at rest are few. Where one of them has no way in, the second pass ends there at the latest.
+	p.passesDoubts = true
+	found, err := p.firstLockout(ctx, g.Worker(0).Rests)
+	if err != nil || found.Way != None || g.Reduce {
+		return found, err
 	}
 	return p.firstLockout(ctx, itself)
+}
+
+// mayNeverRest reports whether the graph is incomplete, or has a cycle of owed steps.
+func mayNeverRest(ctx context.Context, g *graph.Graph) (bool, error) {
+	if !g.Complete() {
+		return true, nil
+	}
+	owed := region{everywhere.admits, func(m *successor.Move) bool { return m.Owed() }}
+	return someComponent(ctx, g, g.Worker(0), owed, func(*components, []uint32) bool { return true })
 }
 
 // A chooser yields the states to search from, among those that a stored state stands for, and the steps to each.
@@ -56,54 +62,74 @@ func itself(stored []uint64) iter.Seq2[[]uint64, []successor.ExplainedMove] {
 
 // A prover settles whether a client has a way in from a state.
 type prover struct {
-	g       *graph.Graph
-	finders map[int]*wayFinder // by their cap on the gaps; 0 is exact
+	g        *graph.Graph
+	attempts []attempt
+	finders  map[int]*wayFinder // by their cap on the gaps; 0 is exact
+	// passesDoubts says to look on for a lockout after a level whose ways in meet a bound or a model error. What is
+	// learnt of those is not remembered, so that is too slow for every state of a graph.
+	passesDoubts bool
 }
 
-// firstLockout goes through the graph level by level. A level with a state that it cannot settle ends the search,
-// whatever else is in it, so that the result does not depend on the order of the level's states.
+// weights orders what may be known of the states of one level. The weightiest speaks for the level, so that the result
+// does not depend on the order of its states. A search that goes too far is slow, so no other is made after one has.
+var weights = [...]int{Exists: 0, CutOff: 1, Faulted: 2, None: 3, TooFar: 4}
+
+func (w Way) outweighs(other Way) bool { return weights[w] > weights[other] }
+
+// firstLockout goes through the graph level by level, and returns the run to the first state with no way in.
 func (p *prover) firstLockout(ctx context.Context, choose chooser) (Lockout, error) {
 	g := p.g
+	worst := Exists
 	for depth := range g.DepthOf(uint32(g.States()-1)) + 1 {
 		endings := map[uint32][]successor.ExplainedMove{}
 		from, to := g.Level(depth)
-		for index := uint32(from); int64(index) < to; index++ {
+		for index := uint32(from); int64(index) < to && worst != TooFar; index++ {
 			if index%chunk == 0 && ctx.Err() != nil {
 				return Lockout{}, context.Cause(ctx)
 			}
 			way, ending, err := p.worstBehind(ctx, g.At(index), choose)
-			if err != nil || way > None {
-				return Lockout{Way: way}, err
+			if err != nil {
+				return Lockout{}, err
 			}
 			if way == None {
 				endings[index] = ending
 			}
+			if way.outweighs(worst) {
+				worst = way
+			}
 		}
-		if len(endings) > 0 {
+		if worst == None {
 			return runToLockout(ctx, g, depth, endings)
+		}
+		if worst == TooFar || worst != Exists && !p.passesDoubts {
+			return Lockout{Way: worst}, nil
 		}
 	}
 	if !g.Complete() {
 		return Lockout{}, nil
 	}
-	return Lockout{Way: Exists}, nil
+	return Lockout{Way: worst}, nil
 }
 
-// worstBehind returns Exists if every client has a way in from each state that is chosen. Otherwise it returns what is
-// known of the first that is not seen to have one, and the steps to that state.
+// worstBehind returns what is known of the clients' ways in from the states that are chosen. If some client has none, it
+// also returns the steps to that state.
 func (p *prover) worstBehind(ctx context.Context, stored []uint64, choose chooser) (Way, []successor.ExplainedMove, error) {
+	worst := Exists
 	for state, steps := range choose(stored) {
 		for client := range p.g.Scope.Nodes {
 			if p.g.RequestsOf(client) == 0 || p.g.Local(state, client) == tables.Crashed {
 				continue
 			}
 			way, err := p.settle(ctx, state, client)
-			if way != Exists {
+			if err != nil || way == None || way == TooFar {
 				return way, steps, err
+			}
+			if way.outweighs(worst) {
+				worst = way
 			}
 		}
 	}
-	return Exists, nil, nil
+	return worst, nil, nil
 }
 
 func runToLockout(ctx context.Context, g *graph.Graph, depth int, endings map[uint32][]successor.ExplainedMove) (Lockout, error) {
@@ -119,27 +145,29 @@ func runToLockout(ctx context.Context, g *graph.Graph, depth int, endings map[ui
 	return Lockout{None, trace(g, append(runs[0].moves(), endings[runs[0].index]...))}, nil
 }
 
-// mostWayStates limits each search for a way in.
-const mostWayStates = 100_000
-
-// attempts lists the searches for one way in, in order of cost. Where each try ticks a clock, the exact states never
-// come back. Capped gaps then make them finite. Those add ways that are not real, so they can only show that there is none.
-var attempts = []struct {
+// An attempt is one search for a way in.
+type attempt struct {
 	gap int
 	reach
-}{
-	{0, reach{asks: 3, states: 1000}},
-	{2, reach{asks: math.MaxInt, states: mostWayStates}},
-	{0, reach{asks: 3, states: mostWayStates}},
-	{3, reach{asks: math.MaxInt, states: mostWayStates}},
-	{0, reach{asks: 8, states: mostWayStates}},
-	{4, reach{asks: math.MaxInt, states: mostWayStates}},
-	{0, reach{asks: 1000, states: mostWayStates}},
+}
+
+// attemptsWithin lists the searches for one way in, in order of cost. Where each try ticks a clock, the exact states never
+// come back. Capped gaps then make them finite. Those add ways that are not real, so they can only show that there is none.
+func attemptsWithin(states int) []attempt {
+	return []attempt{
+		{0, reach{asks: 3, states: 1000}},
+		{2, reach{asks: math.MaxInt, states: states}},
+		{0, reach{asks: 3, states: states}},
+		{3, reach{asks: math.MaxInt, states: states}},
+		{0, reach{asks: 8, states: states}},
+		{4, reach{asks: math.MaxInt, states: states}},
+		{0, reach{asks: 1000, states: states}},
+	}
 }
 
 func (p *prover) settle(ctx context.Context, state []uint64, client int) (Way, error) {
 	var exact Way
-	for _, attempt := range attempts {
+	for _, attempt := range p.attempts {
 		finder := p.finder(ctx, attempt.gap)
 		if finder == nil {
 			continue
