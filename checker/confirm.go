@@ -32,7 +32,8 @@ func (t task) trace(violates string, steps []scope.Step, loopStart int) schedule
 func (s *searcher) examine(ctx context.Context, g *graph.Graph, level graph.Findings, open []property.Property, e *evidence) (stopped, err error) {
 	runs := map[successor.Facts][]scope.Step{} // Two properties may be violated by the same fact.
 	runTo := func(goal analysis.Goal) (steps []scope.Step, failure *machine.Error) {
-		if steps = runs[goal.Fact]; steps == nil || goal.Fact == 0 {
+		steps = runs[goal.Fact]
+		if steps == nil || goal.Fact == 0 {
 			steps, failure, stopped = analysis.RunTo(ctx, g, goal)
 		}
 		runs[goal.Fact] = steps

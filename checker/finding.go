@@ -83,12 +83,12 @@ func findingsOn(p property.Property, done []searched) (findings []finding) {
 	return findings
 }
 
-// weightiest returns the finding that speaks for a property, or false if no search has looked at it. Of two runs, the
+// weightiest returns the finding that speaks for a property, or the zero one if no search has looked at it. Of two runs, the
 // later is from the graph with fewer reductions. Of two searches that a limit stopped, the deeper says more.
-func weightiest(p property.Property, done []searched) (finding, bool) {
+func weightiest(p property.Property, done []searched) finding {
 	findings := findingsOn(p, done)
 	if len(findings) == 0 {
-		return finding{}, false
+		return finding{}
 	}
 	slices.Reverse(findings)
 	return slices.MaxFunc(findings, func(a, b finding) int {
@@ -96,7 +96,7 @@ func weightiest(p property.Property, done []searched) (finding, bool) {
 			return cmp.Compare(a.covered, b.covered)
 		}
 		return cmp.Compare(a.status, b.status)
-	}), true
+	})
 }
 
 // baseOf returns a method's search without a history, if that has been made.

@@ -187,7 +187,7 @@ func TestLimitOfTheWorldANoticeIsNeverWrong(t *testing.T) {
 	checktest.Holds(t, builtIn(t, "ricart-agrawala-tolerant"), schedules.Scope{Nodes: 2, Crash: 1, Partition: true}, "mutex")
 
 	spec := ricartagrawala.TolerantSpec()
-	spec.Actions = func(n model.Node, _ ricartagrawala.TolerantState) []model.Action[ricartagrawala.TolerantState, raMessage] {
+	spec.Actions = func(model.Node, ricartagrawala.TolerantState) []model.Action[ricartagrawala.TolerantState, raMessage] {
 		suspect := func(n model.Node, s ricartagrawala.TolerantState) (ricartagrawala.TolerantState, raEffects) {
 			return spec.Down(n, s, 1-n.ID())
 		}

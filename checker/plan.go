@@ -154,8 +154,7 @@ func statesForUnasked(done []searched) int64 {
 }
 
 func hasRun(p property.Property, done []searched) bool {
-	f, _ := weightiest(p, done)
-	return f.status == witnessed
+	return weightiest(p, done).status == witnessed
 }
 
 // openProperties lists those that lack a verdict, or whose run may not be the shortest yet.

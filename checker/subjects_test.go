@@ -259,13 +259,14 @@ func (s *subject) hush(t *rapid.T) {
 	p.Forgets = false
 	p.Actions = 0
 	p.Notices = true
-	if oneIn(t, 2, "timers") {
+	switch {
+	case oneIn(t, 2, "timers"):
 		p.Timers = true
 		p.Reads = true
 		scope.Pause = evenly(t, 2, "pause")
-	} else if oneIn(t, 2, "crash") {
+	case oneIn(t, 2, "crash"):
 		scope.Crash = 1
-	} else {
+	default:
 		scope.Restart = 1
 	}
 	p.eachRule(func(r *rule, occasion int) {

@@ -21,7 +21,7 @@ func rule(t task, p property.Property, done []searched) ruling {
 	if t.inapplicable(p) != "" {
 		return ruling{verdict: NotApplicable}
 	}
-	f, _ := weightiest(p, done)
+	f := weightiest(p, done)
 	if f.status == witnessed && f.run != nil {
 		return ruling{Violated, f}
 	}

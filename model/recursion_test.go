@@ -19,7 +19,7 @@ func callItself(depth int) int {
 func TestEndlessRecursionEndsATestWithAModelError(t *testing.T) {
 	const inChild = "TURNSTILE_TEST_RECURSION"
 	if os.Getenv(inChild) != "" {
-		modelError(t, withDeed(func() { callItself(0) })["node 0's Request"])
+		modelError(t, withDeed(func() { t.Log(callItself(0)) })["node 0's Request"])
 		return
 	}
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")

@@ -108,7 +108,8 @@ func relax(ctx context.Context, g *graph.Graph, c counter, sent *memory.Array[ui
 			for e := range c.edges(g, index) {
 				target, total := e.to, sent.Data[index]+price(g, e.Move)
 				if known := sent.Data[target] &^ improved; known == 0 || better(total, known) {
-					if sent.Data[target] = total | improved; target < index {
+					sent.Data[target] = total | improved
+					if target < index {
 						again = min(again, target)
 					}
 				}

@@ -186,7 +186,8 @@ func (e *expansion) work(w *Worker, s stretch) {
 			e.lock.Unlock()
 			return
 		}
-		if s.from += done; e.mustPause(w) {
+		s.from += done
+		if e.mustPause(w) {
 			e.pause.Store(true)
 		}
 	}

@@ -124,7 +124,9 @@ func (s *Set) addSegment(numbers []uint32) error {
 		for i := int(from); i < int(to); i++ {
 			for p, width := range added.widths[:len(a.parts)] {
 				number := uint64(numbers[p*size+i])
-				if word, filled = word|number<<(filled&63), filled+width; filled >= 64 {
+				word |= number << (filled & 63)
+				filled += width
+				if filled >= 64 {
 					filled -= 64
 					rows[0], rows, word = word, rows[1:], number>>((width-filled)&63)
 				}

@@ -107,7 +107,8 @@ const lineSlots = 16
 func onward(position, start uint32, slots int) uint32 {
 	position = position&^(lineSlots-1) | (position+1)&(lineSlots-1)
 	if (position^start)&(lineSlots-1) == 0 {
-		if position += lineSlots; int(position) >= slots {
+		position += lineSlots
+		if int(position) >= slots {
 			position -= uint32(slots)
 		}
 	}
@@ -193,7 +194,8 @@ func (s *Set) Compact(cursors []*Cursor) {
 		_, position := s.probe(state, h)
 		copy(s.recent(uint32(gap.next)), state)
 		s.slots.Data[position] = s.tag(h) | uint32(gap.next+1)
-		if gap.next++; gap.next == gap.end {
+		gap.next++
+		if gap.next == gap.end {
 			gaps = gaps[1:]
 		}
 	}

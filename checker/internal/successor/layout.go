@@ -146,7 +146,8 @@ func (l *layout) place(claims []claim) {
 	for word, held := range words {
 		spare, growing := 64, 0
 		for _, c := range held {
-			if spare -= c.bits; c.grows {
+			spare -= c.bits
+			if c.grows {
 				growing++
 			}
 		}
@@ -154,7 +155,9 @@ func (l *layout) place(claims []claim) {
 		for _, c := range held {
 			if c.grows {
 				extra := min(32-c.bits, (spare+growing-1)/growing)
-				c.bits, spare, growing = c.bits+extra, spare-extra, growing-1
+				c.bits += extra
+				spare -= extra
+				growing--
 			}
 			*c.field = field{mask: 1<<c.bits - 1, word: uint32(word), shift: uint8(shift)}
 			shift += c.bits
@@ -172,7 +175,8 @@ func deal(claims []claim, count int) [][]claim {
 				best = word
 			}
 		}
-		if filled[best] += c.bits; filled[best] > 64 {
+		filled[best] += c.bits
+		if filled[best] > 64 {
 			return nil
 		}
 		words[best] = append(words[best], c)

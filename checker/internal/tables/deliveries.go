@@ -35,7 +35,8 @@ func (t *Tables) makeChoices(c *Contents) {
 	for place, message := range c.Messages {
 		if t.offers(c, place) {
 			var room shortLink
-			rest := append(room[:0], c.Messages[:place]...)
+			rest := room[:0]
+			rest = append(rest, c.Messages[:place]...)
 			rest = append(rest, c.Messages[place+1:]...)
 			choices = append(choices, choiceOf(message, t.addContents(rest)))
 		}

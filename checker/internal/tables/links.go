@@ -99,8 +99,10 @@ func (t *Tables) Push(id ContentsID, message MessageID) ContentsID {
 		return ContentsID(known)
 	}
 	var room shortLink
-	messages := append(room[:0], t.Contents(id).Messages...)
-	longer := t.addContents(append(messages, message))
+	messages := room[:0]
+	messages = append(messages, t.Contents(id).Messages...)
+	messages = append(messages, message)
+	longer := t.addContents(messages)
 	t.pushes.put(key, uint64(longer))
 	return longer
 }

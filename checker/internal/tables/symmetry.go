@@ -72,7 +72,8 @@ func (t *Tables) profileOf(hashAfter func(to func(node int) int) uint64) *Profil
 	profile := new(Profile)
 	for node := range t.nodes {
 		profile.Toward[node] = hashAfter(func(id int) int {
-			if profile.mentioned |= 0xf << (4 * id); id == node {
+			profile.mentioned |= 0xf << (4 * id)
+			if id == node {
 				return singledOut
 			}
 			if at := slices.IndexFunc(t.Symmetry.Classes, func(class []int) bool { return slices.Contains(class, id) }); at >= 0 {
@@ -123,7 +124,8 @@ func (t *Tables) ContentsProfile(id ContentsID) *Profile {
 
 // RenameLocal returns a node's state with its ids renamed, as a state of the node p.At(node).
 func (t *Tables) RenameLocal(node int, id LocalID, p Permutation) LocalID {
-	if p &= t.LocalProfile(node, id).mentioned | 0xf<<(4*node); p == 0 || id == Crashed {
+	p &= t.LocalProfile(node, id).mentioned | 0xf<<(4*node)
+	if p == 0 || id == Crashed {
 		return id
 	}
 	key := uint64(p)<<32 | uint64(id)
@@ -140,7 +142,8 @@ func (t *Tables) RenameLocal(node int, id LocalID, p Permutation) LocalID {
 
 // RenameContents returns the contents of a link with their ids renamed.
 func (t *Tables) RenameContents(id ContentsID, p Permutation) ContentsID {
-	if p &= t.ContentsProfile(id).mentioned; p == 0 {
+	p &= t.ContentsProfile(id).mentioned
+	if p == 0 {
 		return id
 	}
 	return t.rewrite(&t.renamings, uint64(p)<<32|uint64(id), id, func(m *message) { m.Value = t.RenameMessage(m.Value, p) })

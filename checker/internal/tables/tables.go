@@ -143,7 +143,8 @@ func (s Span) Join(other Span) Span {
 }
 
 func (t *Tables) spanOf(v value.Value) (span Span) {
-	if span.Earliest, span.Latest = v.Span(); t.Capped {
+	span.Earliest, span.Latest = v.Span()
+	if t.Capped {
 		for time := range v.Times() {
 			span.Times |= t.bitOf(time)
 		}

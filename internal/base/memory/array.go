@@ -69,7 +69,8 @@ func (a *Array[T]) Shrink(n int) {
 		}
 	}
 	clear(a.Data[n:]) // Grow promises zeros.
-	if a.Data = a.Data[:n]; a.mapping == nil {
+	a.Data = a.Data[:n]
+	if a.mapping == nil {
 		a.Data = slices.Clone(a.Data)
 	}
 }

@@ -26,7 +26,8 @@ func Names(servers int, ids []int) string {
 	members := map[string][]int{}
 	for _, id := range ids {
 		r := role(servers, id)
-		if members[r] = append(members[r], id); len(members[r]) == 1 {
+		members[r] = append(members[r], id)
+		if len(members[r]) == 1 {
 			roles = append(roles, r)
 		}
 	}

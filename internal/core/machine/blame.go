@@ -7,8 +7,8 @@ import (
 	"github.com/turnstile-mc/turnstile/internal/core/value"
 )
 
-// blame names the variable that did not follow a shift.
-func (q *handlerQuestion) blame(first, expected, got *Answer) (deed, cure string) {
+// Blame names the variable that did not follow a shift.
+func (q *handlerQuestion) Blame(first, expected, got *Answer) (deed, cure string) {
 	record := func(answer *Answer) value.Shown {
 		return value.Shown{Shape: value.Record, Parts: q.system.ShowVariables(answer.Vars, value.Plain)}
 	}

@@ -136,11 +136,11 @@ func (q *handlerQuestion) input() string {
 	return q.system.identify(q.local) + fmt.Sprintf("%#v", q.trigger)
 }
 
-func (q *handlerQuestion) appendTimes(to []int64) []int64 {
+func (q *handlerQuestion) AppendTimes(to []int64) []int64 {
 	return q.trigger.Message.AppendTimes(q.local.Vars.AppendTimes(to))
 }
 
-func (q *handlerQuestion) ask(r *retiming, likely, answer *Answer) {
+func (q *handlerQuestion) Ask(r *retiming, likely, answer *Answer) {
 	if r == nil {
 		q.system.Handle(q.system.Graph, &q.local, &q.trigger, likely, answer)
 		return
@@ -151,7 +151,7 @@ func (q *handlerQuestion) ask(r *retiming, likely, answer *Answer) {
 	q.system.Handle(q.system.Graph, &q.movedLocal, &q.movedTrigger, likely, answer)
 }
 
-func (q *handlerQuestion) retimed(r *retiming, answer, moved *Answer) {
+func (q *handlerQuestion) Retimed(r *retiming, answer, moved *Answer) {
 	q.movedSends = append(q.movedSends[:0], answer.Sends...)
 	for i, send := range answer.Sends {
 		if i > 0 && send.Message == answer.Sends[i-1].Message {
@@ -165,12 +165,12 @@ func (q *handlerQuestion) retimed(r *retiming, answer, moved *Answer) {
 	moved.Sends = q.movedSends
 }
 
-func (*handlerQuestion) same(a, b *Answer) bool {
+func (*handlerQuestion) Same(a, b *Answer) bool {
 	return a.Vars == b.Vars && a.Entries == b.Entries && slices.Equal(a.Sends, b.Sends) &&
 		a.Refusals == b.Refusals && a.Revoked == b.Revoked && a.ReadTimer == b.ReadTimer && slices.Equal(a.Timers, b.Timers)
 }
 
-func (q *handlerQuestion) readable(answer *Answer) any {
+func (q *handlerQuestion) Readable(answer *Answer) any {
 	type Answer struct {
 		Variables       map[string]string
 		Sends           []string

@@ -116,7 +116,7 @@ func (i *inquiry[A]) run(r *runner) {
 		var nothing A
 		i.expected = nothing
 		i.first = nothing
-		i.ask(nil, &i.expected, &i.first)
+		i.Ask(nil, &i.expected, &i.first)
 	}
 	i.passed = i.isPure() && (!i.shift || i.followsShifts()) && (!i.order || i.seesOnlyOrder())
 }
@@ -125,8 +125,8 @@ func (i *inquiry[A]) isPure() bool {
 	i.stage = repeating
 	for range i.repeats {
 		i.runner.renew()
-		i.ask(nil, &i.first, &i.again)
-		if !i.same(&i.first, &i.again) {
+		i.Ask(nil, &i.first, &i.again)
+		if !i.Same(&i.first, &i.again) {
 			return false
 		}
 	}
@@ -137,9 +137,9 @@ func (i *inquiry[A]) isPure() bool {
 func (i *inquiry[A]) follows(r retiming) bool {
 	i.runner.renew()
 	i.retiming = r
-	i.retimed(&i.retiming, &i.first, &i.expected)
-	i.ask(&i.retiming, &i.expected, &i.again)
-	return i.same(&i.expected, &i.again)
+	i.Retimed(&i.retiming, &i.first, &i.expected)
+	i.Ask(&i.retiming, &i.expected, &i.again)
+	return i.Same(&i.expected, &i.again)
 }
 
 // followsShifts tries a shift of 1, which shows a counter that wraps or is reset near the start of a run, and one that
@@ -162,7 +162,7 @@ func (i *inquiry[A]) makesNoConstant() (follows bool) {
 // followsSmallShifts puts the earliest time at each small number. That depends only on the distances between the times,
 // so the executor, whose times are not rewound, finds what a search finds.
 func (i *inquiry[A]) followsSmallShifts() bool {
-	i.points.times = i.appendTimes(i.points.times[:0])
+	i.points.times = i.AppendTimes(i.points.times[:0])
 	if len(i.points.times) == 0 {
 		return true
 	}
@@ -193,7 +193,7 @@ func (i *inquiry[A]) seesOnlyOrder() bool {
 	if slices.Contains(p.ticked, value.Read) {
 		return false
 	}
-	p.gather(i.appendTimes(p.times[:0]))
+	p.gather(i.AppendTimes(p.times[:0]))
 	follows := func() bool { return p.onlyShifted() || i.follows(retiming{from: p.times, to: p.moved}) }
 	if !p.spreadWide(follows) || !p.eachMerge(i.merges, follows) {
 		return false
@@ -208,22 +208,22 @@ func (i *inquiry[A]) impurity(abort *Error) *Error {
 	if abort != nil {
 		failure.Diff = abort.Reason
 	} else {
-		failure.Diff = cmp.Diff(i.readable(&i.first), i.readable(&i.again))
+		failure.Diff = cmp.Diff(i.Readable(&i.first), i.Readable(&i.again))
 	}
 	return failure
 }
 
 // A shiftBlamer is a question that can say which part of its answer did not follow a shift.
 type shiftBlamer[A any] interface {
-	// blame returns a clause and a cure, or "" for both.
-	blame(first, expected, got *A) (deed, cure string)
+	// Blame returns a clause and a cure, or "" for both.
+	Blame(first, expected, got *A) (deed, cure string)
 }
 
 func (i *inquiry[A]) shiftError(abort *Error) *Error {
 	var deed, cure string
 	blamer, canBlame := i.question.(shiftBlamer[A])
 	if canBlame && abort == nil {
-		deed, cure = blamer.blame(&i.first, &i.expected, &i.again)
+		deed, cure = blamer.Blame(&i.first, &i.expected, &i.again)
 	}
 	if deed == "" {
 		deed, cure = answersDifferently, compareTimes

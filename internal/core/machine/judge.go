@@ -84,10 +84,10 @@ func (q *propertyQuestion) subject() string {
 	return fmt.Sprintf("the function of property %q", q.name)
 }
 
-func (*propertyQuestion) same(a, b *string) bool                  { return (*a == "") == (*b == "") }
-func (*propertyQuestion) readable(why *string) any                { return *why }
-func (*propertyQuestion) retimed(_ *retiming, why, moved *string) { *moved = *why }
-func (q *propertyQuestion) appendTimes(to []int64) []int64        { return append(to, q.times...) }
+func (*propertyQuestion) Same(a, b *string) bool                  { return (*a == "") == (*b == "") }
+func (*propertyQuestion) Readable(why *string) any                { return *why }
+func (*propertyQuestion) Retimed(_ *retiming, why, moved *string) { *moved = *why }
+func (q *propertyQuestion) AppendTimes(to []int64) []int64        { return append(to, q.times...) }
 
 func (q *propertyQuestion) input() string {
 	var state strings.Builder
@@ -100,7 +100,7 @@ func (q *propertyQuestion) input() string {
 	return state.String()
 }
 
-func (q *propertyQuestion) ask(r *retiming, _, why *string) {
+func (q *propertyQuestion) Ask(r *retiming, _, why *string) {
 	q.retiming = r
 	*why = q.system.Test(q.system.Graph, q.name, q)
 }

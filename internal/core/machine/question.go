@@ -33,17 +33,19 @@ func (r Repeats) given(argument value.Value) Repeats {
 
 // A question is one of an author's functions together with its arguments. It must have one answer, however often it is
 // asked, and that answer must follow the logical times when they are moved.
+//
+// The methods are exported because the linter takes the unexported methods of a generic interface for unused.
 type question[A any] interface {
 	named
-	// ask calls the function, after moving the logical times that go in. The likely answer only saves memory.
-	ask(r *retiming, likely, answer *A)
-	// retimed gives an answer with its logical times moved.
-	retimed(r *retiming, answer, moved *A)
-	same(a, b *A) bool
-	// appendTimes appends each logical time that went into the first call.
-	appendTimes(to []int64) []int64
-	// readable returns an answer in a form that suits a diff.
-	readable(*A) any
+	// Ask calls the function, after moving the logical times that go in. The likely answer only saves memory.
+	Ask(r *retiming, likely, answer *A)
+	// Retimed gives an answer with its logical times moved.
+	Retimed(r *retiming, answer, moved *A)
+	Same(a, b *A) bool
+	// AppendTimes appends each logical time that went into the first call.
+	AppendTimes(to []int64) []int64
+	// Readable returns an answer in a form that suits a diff.
+	Readable(*A) any
 }
 
 // A plainJob is a call that is made seldom, and without the guards.
@@ -84,8 +86,8 @@ type timelessQuestion struct {
 
 func (q *timelessQuestion) subject() string                 { return q.name }
 func (q *timelessQuestion) input() string                   { return q.arguments }
-func (q *timelessQuestion) ask(_ *retiming, _, answer *any) { *answer = q.call() }
-func (*timelessQuestion) retimed(_ *retiming, _, _ *any)    {}
-func (*timelessQuestion) appendTimes(to []int64) []int64    { return to }
-func (*timelessQuestion) same(a, b *any) bool               { return reflect.DeepEqual(*a, *b) }
-func (*timelessQuestion) readable(answer *any) any          { return *answer }
+func (q *timelessQuestion) Ask(_ *retiming, _, answer *any) { *answer = q.call() }
+func (*timelessQuestion) Retimed(_ *retiming, _, _ *any)    {}
+func (*timelessQuestion) AppendTimes(to []int64) []int64    { return to }
+func (*timelessQuestion) Same(a, b *any) bool               { return reflect.DeepEqual(*a, *b) }
+func (*timelessQuestion) Readable(answer *any) any          { return *answer }

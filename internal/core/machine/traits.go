@@ -59,20 +59,20 @@ func (q *traitsQuestion) subject() string {
 }
 
 func (q *traitsQuestion) input() string                  { return q.system.identify(q.local) }
-func (*traitsQuestion) readable(traits *Traits) any      { return *traits }
-func (q *traitsQuestion) appendTimes(to []int64) []int64 { return q.local.Vars.AppendTimes(to) }
+func (*traitsQuestion) Readable(traits *Traits) any      { return *traits }
+func (q *traitsQuestion) AppendTimes(to []int64) []int64 { return q.local.Vars.AppendTimes(to) }
 
-func (q *traitsQuestion) ask(r *retiming, _, traits *Traits) {
+func (q *traitsQuestion) Ask(r *retiming, _, traits *Traits) {
 	q.system.Inspect(q.system.Graph, q.local.retimed(r), traits)
 }
 
-func (*traitsQuestion) retimed(r *retiming, traits, moved *Traits) {
+func (*traitsQuestion) Retimed(r *retiming, traits, moved *Traits) {
 	*moved = *traits
 	moved.Ticket = traits.Ticket.Retime(r.time)
 	moved.Token = traits.Token.Retime(r.time)
 }
 
-func (*traitsQuestion) same(a, b *Traits) bool {
+func (*traitsQuestion) Same(a, b *Traits) bool {
 	return a.Ticket == b.Ticket && a.Token == b.Token && a.Beyond == b.Beyond &&
 		slices.Equal(a.Actions, b.Actions) && slices.Equal(a.Optional, b.Optional)
 }
