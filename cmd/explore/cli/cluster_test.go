@@ -15,6 +15,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/turnstile-mc/turnstile/internal/testkit/slow"
 )
 
 const secret = "s3cret-of-this-test"
@@ -47,8 +49,13 @@ func newCluster(t *testing.T, settings string) (*lab, *server) {
 func (l *lab) serve(settings, port string) *server {
 	l.write("nats.conf", settings)
 	s := &server{process: l.start("nats-server -c nats.conf -sd store -a 127.0.0.1 -p %s", port)}
+	return s.ready()
+}
+
+// ready waits for a server to start, and learns its address.
+func (s *server) ready() *server {
 	s.awaitSaying("Server is ready")
-	s.address = regexp.MustCompile(`client connections on (\S+)`).FindStringSubmatch(read(l.T, s.stderr))[1]
+	s.address = regexp.MustCompile(`client connections on (\S+)`).FindStringSubmatch(read(s.lab.T, s.stderr))[1]
 	s.url = "nats://" + s.address
 	return s
 }
@@ -102,6 +109,7 @@ func TestClusterSurvivesKill9OfAWorker(t *testing.T) {
 }
 
 func TestClusterSurvivesKill9OfTheServer(t *testing.T) {
+	slow.Skip(t, "it waits for the server to come back")
 	t.Parallel()
 	for name, loseStore := range map[string]bool{"with its store": false, "and its store": true} {
 		t.Run(name, func(t *testing.T) {
@@ -121,6 +129,7 @@ func TestClusterSurvivesKill9OfTheServer(t *testing.T) {
 
 // After each outage the server delivers the job again, to the worker that does not have it.
 func TestOutagesOfTheServerAreNotDeathsOfWorkers(t *testing.T) {
+	slow.Skip(t, "it waits out three outages")
 	l, s := newCluster(t, "")
 	l.write("gate", "")
 	l.write("started/first", "")
@@ -159,6 +168,7 @@ func TestOutagesOfTheServerAreNotDeathsOfWorkers(t *testing.T) {
 }
 
 func TestAWorkerWaitsForItsServerAndAnOutageIsNotIdleness(t *testing.T) {
+	slow.Skip(t, "it waits out an outage")
 	l, s := newCluster(t, "")
 	s.kill()
 	var worker *process
@@ -196,6 +206,37 @@ func TestAReplicatedStreamsRefusalMeansThatTheJobIsQueued(t *testing.T) {
 	l.must(conn.Flush())
 	l.start("gated work %s", s.url)
 	l.start("gated sweep central --nodes 2 --requests 1..2 --property mutex --cluster %s", s.url).output(0)
+}
+
+func TestReplicasThatLackALeaderAreWaitedFor(t *testing.T) {
+	need(t, "nats-server")
+	slow.Skip(t, "it waits for elections")
+	l := newLab(t)
+	l.env = []string{"NATS_TOKEN=" + secret}
+	routes := [2]int{freePort(), freePort()}
+	replica := func(i int) *server {
+		l.write("nats.conf", fmt.Sprintf("%s\nserver_name: n%d\ncluster {name: c, listen: 127.0.0.1:%d, routes: [nats://127.0.0.1:%d]}\n",
+			read(t, root+"/docs/cluster/nats.conf"), i, routes[i], routes[1-i]))
+		s := &server{process: l.start("nats-server -c nats.conf -sd store%d -a 127.0.0.1 -p -1", i)}
+		return s.ready()
+	}
+	first := replica(0)
+	worker := l.start("gated work %s --workers 1", first.url)
+	worker.awaitSaying("JetStream does not answer")
+	second := replica(1)
+	worker.awaitSaying("Taking jobs")
+
+	l.write("gate", "")
+	submitter := l.start("gated %s --cluster %s", grid, first.url)
+	l.await("the third job", func() bool { return l.started() >= 3 && l.results() == 2 })
+	second.kill()
+	l.must(os.Remove(l.path("gate")))
+	time.Sleep(45 * time.Second) // The submitter asks again only after half a minute of silence.
+	replica(1)
+	l.wantLocalTable(submitter.output(1))
+	if worker.hasExited() {
+		t.Error("the worker gave up")
+	}
 }
 
 func TestTheServerRefusesToStartWithAnEmptyToken(t *testing.T) {
@@ -242,6 +283,7 @@ func TestAStoppedWorkerHandsBackItsJob(t *testing.T) {
 }
 
 func TestAJobThatKillsEachWorkerIsGivenUp(t *testing.T) {
+	slow.Skip(t, "it waits for three deaths to be noticed")
 	l, s := newCluster(t, "")
 	// The slow job shares a worker with the deadly one, and must not be given up with it.
 	submitter := l.start("gated sweep slow kills-its-worker --nodes 2 --property mutex --format csv --cluster %s", s.url)
@@ -328,6 +370,7 @@ func TestNoSecretIsPrinted(t *testing.T) {
 }
 
 func TestAServerThatDoesNotAnswerGetsAClearMessage(t *testing.T) {
+	slow.Skip(t, "it waits for a connection to time out")
 	l := newLab(t)
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	l.must(err)

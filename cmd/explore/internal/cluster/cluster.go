@@ -94,13 +94,15 @@ func Open(ctx context.Context, address Address, build string, wait time.Duration
 		return nil, err
 	}
 	_, err = q.prepare(ctx)
-	// A server that has just started takes connections before its replicas have chosen a leader.
-	for isStarting(err) && time.Now().Before(deadline) && sleep(ctx, reconnectWait) == nil {
+	if isLeaderless(err) && wait > 0 {
+		say(fmt.Sprintf("JetStream does not answer at %s (%v). Waiting up to %v for it to start.", server, err, wait))
+	}
+	for isLeaderless(err) && time.Now().Before(deadline) && sleep(ctx, reconnectWait) == nil {
 		_, err = q.prepare(ctx)
 	}
 	if err != nil {
 		q.Close()
-		return nil, fmt.Errorf("cannot use JetStream at %s (%w): start the server with JetStream on, and let this client use it", server, err)
+		return nil, fmt.Errorf("cannot use JetStream at %s (%w): start the server with JetStream on, and let this client use it", server, cmp.Or(ctx.Err(), err))
 	}
 	return q, nil
 }
@@ -133,11 +135,12 @@ func isAbsence(err error) bool {
 	return errors.Is(err, nats.ErrNoServers) || ok && failure.Op == "dial"
 }
 
-// isStarting says whether JetStream cannot answer yet.
-func isStarting(err error) bool {
+// isLeaderless says whether JetStream may only lack a leader. A server takes connections even while too few of its replicas
+// run to choose one, and then it either says so or does not answer.
+func isLeaderless(err error) bool {
 	const unavailable jetstream.ErrorCode = 10008
 	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && refusal.ErrorCode == unavailable
+	return ok && refusal.ErrorCode == unavailable || errors.Is(err, context.DeadlineExceeded)
 }
 
 // sleep waits for a time, or returns the error of a context that ends sooner.
@@ -232,9 +235,10 @@ func (q *Queue) prepare(ctx context.Context) (s stores, err error) {
 }
 
 // persist repeats an exchange with the server until it succeeds or the context ends. While the server is away it waits
-// for as long as it takes. It gives up if a server that is there refuses several times.
+// for as long as it takes. It gives up if a server that is there refuses several times, or has no leader for LongestAbsence.
 func (q *Queue) persist(ctx context.Context, exchange func(stores) error) error {
 	const mostRefusals = 5
+	var deadline time.Time // for a leader to be chosen
 	for refusals := 0; ; {
 		s, err := q.prepare(ctx)
 		if err == nil {
@@ -243,7 +247,10 @@ func (q *Queue) persist(ctx context.Context, exchange func(stores) error) error 
 		if err == nil || ctx.Err() != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
-		if q.conn.IsConnected() {
+		switch {
+		case !q.conn.IsConnected() || deadline.IsZero():
+			deadline = time.Now().Add(LongestAbsence)
+		case !isLeaderless(err) || time.Now().After(deadline):
 			refusals++
 		}
 		if refusals == mostRefusals || q.conn.IsClosed() {
