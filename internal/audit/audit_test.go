@@ -47,9 +47,14 @@ func TestGapsInALog(t *testing.T) {
 		{"two begin inside", "1 a exit; 2 b exit; 3 a enter; 4 a exit", mutex, audit.InDoubt, "f:3 has no entry"},
 		{"begins inside a second lock", "1 b enter x; 2 b exit x; 3 a enter y; 5 b exit y; 6 a exit y", mutex, audit.InDoubt, "f:5 has no entry"},
 		{"two threads, one name", "1 a enter; 2 a enter; 3 a exit; 4 a exit", mutex, audit.InDoubt, "f:5 has no entry"},
+		{"two threads that leave in one second", "1 a enter; 3 a enter; 9 a exit; 9 a exit", mutex, audit.InDoubt, "f:5 has no entry"},
+		{"two threads in step", "1 a enter x 1; 1 a enter x 2; 9 a exit x; 9 a exit x", mutex, audit.InDoubt, "f:5 has no entry"},
+		{"begins inside, and is revoked", "1 b enter; 3 b exit; 6 a revoke; 7 a exit", mutex, audit.InDoubt, "the revoke at f:4 has no entry"},
+		{"begins with a revoke", "1 a revoke; 2 b enter; 3 a exit; 4 b exit", mutex, audit.NoneSeen, "begun while it was inside"},
 		{"exit after revoke", "1 a enter; 2 a revoke; 3 b enter; 4 a exit; 5 b exit", mutex, audit.NoneSeen, ""},
 		{"a late revoke", "1 a enter; 2 a exit; 3 a revoke; 3 a enter; 4 b enter; 5 b exit; 6 a exit", mutex, audit.Violated, "f:6"},
 		{"lines sent twice", "1 a enter x 1; 1 a enter x 1; 2 a exit x; 2 a exit x", fencing, audit.NoneSeen, "logged twice"},
+		{"joined to a compressed log", "1 a enter; 2 a exit; \x1f\x8b\x08\x00", mutex, audit.InDoubt, "name each file by itself"},
 		{"nobody enters", "1 a request", mutex, audit.InDoubt, "nobody enters"},
 		{"the mode of the request", "1 a request x  read; 1 b request x  read; 2 a enter x; 2 b enter x; 3 a exit x; 3 b exit x", mutex, audit.NoneSeen, ""},
 		{"no requests", "1 a enter x 5; 2 a exit x; 3 b enter x 4; 4 b exit x", fencing, audit.Violated, "The log has no requests"},
@@ -131,6 +136,7 @@ func TestTheLongestHoldSettlesADeath(t *testing.T) {
 	}{
 		{"1 a enter; 11 b enter; 12 b exit", audit.NoneSeen, "no longer than --max-hold"},
 		{"1 a enter; 10 b enter; 12 b exit", audit.InDoubt, ""},
+		{"1 a enter; 3 a enter; 4 a exit; 15 a enter; 19 a exit; 19 a exit", audit.NoneSeen, "logged twice"},
 		{"1 b enter; 2 b exit; 20 a exit", audit.NoneSeen, "begun while it was inside"},
 		{"1 a enter; 20 b enter; 21 b exit; 30 a exit", audit.Violated, "stayed longer than --max-hold"},
 	} {
@@ -175,6 +181,13 @@ func TestAStaleHolderIsListedEvenIfFencingAllowsIt(t *testing.T) {
 	}
 	if want := "b after a false; c after a true; "; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestThePageDoesNotPassADoubtForASecondViolation(t *testing.T) {
+	page := run(t, "0 a request x; 1 a enter x 5; 2 b enter x 4; 3 a exit x; 4 b exit x", audit.Options{}).Page()
+	if len(page.Timelines) != 2 || !strings.HasPrefix(page.Timelines[1].Headline, "In doubt: ") {
+		t.Errorf("got %+v", page.Timelines)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/turnstile-mc/turnstile/internal/audit/locklog"
@@ -28,6 +29,9 @@ func (a *auditor) mutexResult(suspects []locklog.Suspect) Property {
 			words.Sentence("the " + describe(suspects[0])),
 			fmt.Sprintf("It reads: %.300s", suspects[0].Text),
 			"If it is one, give it the fields of the others, or read it with --pattern. If not, pass over such lines with --ignore.",
+		}
+		if strings.ContainsRune(suspects[0].Text, 0) {
+			p.Explanation[1] = "It is not text. If a compressed log was joined to this one, name each file by itself."
 		}
 	case a.mutex.doubt != nil:
 		a.explainDoubt(&p)
@@ -189,7 +193,7 @@ func (a *auditor) explainDoubt(p *Property) {
 
 func (a *auditor) explainStray(p *Property, exit *locklog.Event) {
 	p.Lines = []Line{a.line(exit)}
-	p.Reason = "the exit at " + a.log.Place(exit) + " has no entry"
+	p.Reason = fmt.Sprintf("the %v at %s has no entry", exit.Kind, a.log.Place(exit))
 	p.Explanation = []string{
 		fmt.Sprintf("The log says that %s left %s when it was not inside.", a.client(exit), a.lock(exit)),
 		"Either a line is missing, or two threads log under one name, or the lock was entered again from inside.",

@@ -30,7 +30,7 @@ type ledger struct {
 	refused int
 	crashed int              // requests whose client crashed while they waited
 	copied  *locklog.Event   // the first line that is a copy of another
-	early   []*locklog.Event // the exits that are their clients' first events, so that the entries may have come before the log began
+	early   []*locklog.Event // the exits and revokes that are their clients' first events, so that the entries may have come before the log began
 	stray   *locklog.Event   // the first exit that has no entry, and no such excuse
 	// ambiguous says that another reading may differ from this one.
 	ambiguous bool
@@ -108,6 +108,8 @@ type client struct {
 	inside int           // an index into holds, or -1
 	ousted bool          // its last hold was revoked, so it may still log an exit
 	taken  int32         // counts its events so far
+	// twinUntil is how long a second thread with the same name may be inside, if the client has entered while it was.
+	twinUntil int64
 }
 
 func (c *client) take(e *locklog.Event) {
@@ -132,6 +134,9 @@ func (c *client) take(e *locklog.Event) {
 		c.leave(e)
 		c.ousted = false
 	case locklog.Revoke:
+		if isFirst && !c.log.Exact {
+			c.early = append(c.early, e)
+		}
 		c.ousted = c.ousted || c.inside >= 0 || isFirst
 		c.leave(e)
 	case locklog.Crash:
@@ -142,8 +147,9 @@ func (c *client) take(e *locklog.Event) {
 }
 
 func (c *client) enter(e *locklog.Event) {
-	if c.inside >= 0 { // The client must have died and come back.
+	if c.inside >= 0 { // Unless a spare exit follows, the client died and came back.
 		earlier := &c.holds[c.inside]
+		c.twinUntil = earlier.until
 		earlier.until = min(earlier.until, e.Time)
 	}
 	h := hold{enter: e, enterRank: c.taken, blur: c.blur(e), until: c.endOfTime, shared: e.Mode == locklog.Shared}

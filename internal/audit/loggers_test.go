@@ -63,7 +63,7 @@ func TestSlogWithGroupsAndAwkwardValues(t *testing.T) {
 		&object: slog.NewJSONHandler(&object, &slog.HandlerOptions{AddSource: true}),
 	} {
 		logger := slog.New(handler).With("client", client).WithGroup("lock")
-		logger.Info("a line\nand another", "event", "enter", "query", `a="b"`)
+		logger.Info("a line\nand another", "event", "enter", "query", `a="b"`, "user id", 7, "value", []byte{0, 0xff, '\a'})
 		logger.Info("done", "event", "exit", "took", time.Second)
 		report := auditText(t, out.Bytes(), "lock.event")
 		if report.Properties[0].Reason != "none seen in this 1 entry" || report.Clients != 1 || report.Skipped != 0 {

@@ -59,6 +59,24 @@ func history(random *rand.Rand, intruded bool) (all []happening) {
 	return all
 }
 
+func TestTwoThreadsWithOneNameAreNeverClean(t *testing.T) {
+	for seed := range slow.Cases(300, 10_000) {
+		events := history(rand.New(rand.NewPCG(uint64(seed), 0)), true)
+		at := slices.IndexFunc(events, func(e happening) bool { return e.vital })
+		if events[at+1].at/1000 == events[at+2].at/1000 {
+			continue // An overlap within one second may not show.
+		}
+		victim := events[at].client
+		var rows []string
+		for _, e := range events {
+			rows = append(rows, fmt.Sprint(e.at/1000, " ", strings.Replace(e.client, "intruder", victim, 1), " ", e.kind))
+		}
+		if log := strings.Join(rows, "; "); run(t, log, audit.Options{}).Properties[0].Outcome == audit.NoneSeen {
+			t.Fatalf("the overlap is missed: %s", log)
+		}
+	}
+}
+
 func TestNoManglingMakesACorrectLogViolatedOrAClearOverlapClean(t *testing.T) {
 	logs := 2000
 	if slow.Wanted() {

@@ -52,10 +52,15 @@ func (r *Report) Page() *draw.LogPage {
 	verdicts := draw.Table{Title: "Summary"}
 	for _, outcome := range []Outcome{Violated, InDoubt} {
 		for _, p := range r.Properties {
-			if p.Outcome == outcome {
-				page.Timelines = append(page.Timelines, p.Timeline())
-				page.Violated = page.Violated || outcome == Violated
+			if p.Outcome != outcome {
+				continue
 			}
+			timeline := p.Timeline()
+			if outcome == InDoubt && page.Timelines != nil { // The page marks only its first headline.
+				timeline.Headline = "In doubt: " + timeline.Headline
+			}
+			page.Timelines = append(page.Timelines, timeline)
+			page.Violated = page.Violated || outcome == Violated
 		}
 	}
 	for _, p := range r.Properties {
@@ -120,7 +125,7 @@ func (r *Report) staleTables(mostRows int) []draw.Table {
 		}
 		what += fmt.Sprintf(" with %d, after %s with %d", *s.Entry.Token, whose(s.After), *s.After.Token)
 		if !s.BreaksFencing {
-			what += "; it may have asked before that, so fencing is not broken"
+			what += "; it may have asked before that, which fencing allows"
 		}
 		table.Rows = append(table.Rows, []string{s.Entry.Time, what})
 	}

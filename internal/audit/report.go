@@ -193,7 +193,7 @@ func (a *auditor) addNotes(suspects []locklog.Suspect) {
 	a.note(a.mutex.unended, unended)
 	a.note(a.mutex.overlong, "After %s entered at %s, it stayed longer than --max-hold. A client whose exit the log lacks may have done so too.")
 	if a.mutex.doubt == nil {
-		a.note(a.mutex.early, "The first that %s does with a lock is to exit, at %s. The log must have begun while it was inside, and that entry is not judged.")
+		a.note(a.mutex.early, "The first that %s does with a lock is to leave, at %s. The log must have begun while it was inside, and that entry is not judged.")
 	}
 	a.note(a.totals.copied, "An event of %s seems to be logged twice, at or before %s. Such copies were left out.")
 	a.note(a.fencing.tokenless, "The entry of %s at %s has no token. Fencing is judged without such entries.")

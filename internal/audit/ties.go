@@ -320,6 +320,8 @@ func (c *client) takeMoment(m moment, inside bool, r reading) {
 		if !m.stays && (end.Kind != locklog.Exit || !exited) {
 			c.take(end)
 			exited = true
+		} else if end.Kind == locklog.Exit && end.Time < c.twinUntil { // It is no copy if it ends the hold that seemed to have no end.
+			c.keepFirst(&c.stray, end)
 		}
 	}
 	request()

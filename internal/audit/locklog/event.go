@@ -66,8 +66,8 @@ func (r *reader) add(text string, line int32) (err error) {
 	return nil
 }
 
-// rotated matches what follows the name of a service in those of its logs, such as .log.2.gz.
-var rotated = regexp.MustCompile(`(\.log([.-][\d-]+)?)?(\.gz)?$`)
+// rotated matches what follows the name of a service in those of its logs, such as .log.2.gz, or the time that lumberjack adds.
+var rotated = regexp.MustCompile(`(-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3})?(\.log([.-][\d-]+)?)?(\.gz)?$`)
 
 // complete tidies the record's values, gives it a client from outside the line, and refuses it if it lacks a value.
 func (r *reader) complete(kind Kind) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-logfmt/logfmt"
@@ -230,6 +231,9 @@ func (r *reader) setGroup(prefix string, group gjson.Result) {
 // parseText reads logfmt. Before that may stand a time, a level and a message, as the log package writes them.
 func (r *reader) parseText(text string) bool {
 	r.restart(textForm)
+	if strings.Contains(text, `"=`) || strings.Contains(text, `\`) {
+		text = goString.ReplaceAllStringFunc(text, asLogfmt)
+	}
 	afterTime := len(leadingTimes.FindString(text))
 	start := len(text)
 	if equals := strings.IndexByte(text[afterTime:], '='); equals >= 0 {
@@ -245,6 +249,20 @@ func (r *reader) parseText(text string) bool {
 	r.fillFrom(text[:start])
 	r.broken = r.broken || pairs.Err() != nil && r.hasEvent()
 	return !r.broken && r.hasEvent()
+}
+
+var goString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"=?`)
+
+// asLogfmt respells what slog and logrus write as Go does, and logfmt lacks: a key in quotes, or an escape such as \x00.
+func asLogfmt(quoted string) string {
+	if key, isKey := strings.CutSuffix(quoted, `"=`); isKey {
+		return strings.ReplaceAll(key[1:], " ", "_") + "="
+	}
+	value, err := strconv.Unquote(quoted)
+	if err != nil || !strings.Contains(quoted, `\`) {
+		return quoted
+	}
+	return string(gjson.AppendJSONString(nil, value))
 }
 
 const datePattern = `\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| [+-]\d{4} \S+(?: m=\S+)?)?`

@@ -207,8 +207,10 @@ func (r *reader) classify(text string) (content, error) {
 
 func (r *reader) skip(text string, line int32) {
 	r.file.Skipped++
-	r.binary = r.binary || strings.ContainsRune(text, 0) || line == 1 && !utf8.ValidString(text)
-	r.suspects.consider(r.file, line, text, r.broken)
+	packed := strings.ContainsRune(text, 0) // as where cat has joined a compressed log to a plain one
+	r.binary = r.binary || packed || line == 1 && !utf8.ValidString(text)
+	withheld := strings.Contains(text, `"MESSAGE":null`) // Without --all, journalctl leaves out a long line.
+	r.suspects.consider(r.file, line, text, r.broken || packed || withheld)
 	word := strings.TrimSpace(r.values[EventField])
 	if word == "" || len(r.file.unknown) == mostUnknown || r.options.isEvent(word) {
 		return
