@@ -190,7 +190,7 @@ const (
 // classify fills the record from a line, in whichever form fits it.
 func (r *reader) classify(text string) (content, error) {
 	mayBeRow := r.table != nil && text[0] != '{'
-	r.record.reset()
+	r.reset()
 	if (!mayBeRow || r.options.Pattern != nil || strings.ContainsAny(text, "{=")) && r.parse(text) {
 		return anEvent, nil
 	}

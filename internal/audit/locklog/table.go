@@ -72,7 +72,7 @@ func (r *reader) startTable(separator rune, header []string) error {
 
 // readRow fills the record from the row that begins on the latest line.
 func (r *reader) readRow() (content, error) {
-	r.record.reset()
+	r.reset()
 	r.form = csvForm
 	cells, err := r.table.Read()
 	if errors.Is(err, csv.ErrBareQuote) && !slices.ContainsFunc(cells, r.options.isEvent) {
