@@ -38,7 +38,7 @@ func writtenFor(t *testing.T, algorithm model.Algorithm, within scope.Scope, pro
 		step := scope.Step{Kind: scope.Kind(parts[0]), LosesSent: parts[2] == "unsent"}
 		step.Node, _ = strconv.Atoi(parts[1])
 		if step.About().Fires {
-			step.Timer = parts[2]
+			step.Timer = strings.TrimSpace(strings.Join(parts[2:], " "))
 		}
 		if step.About().Message {
 			to, _ := strconv.Atoi(parts[2])
@@ -102,7 +102,7 @@ var blames = []struct {
 	{"suzuki-kasami", "no-deadlock", scope.Scope{Nodes: 2, Crash: 1}, "request 0, crash 0, request 1",
 		[]int{2}, "Node 0 crashed in step 2, while it was inside: that erased its "},
 	{"failover", "mutex", scope.Scope{Nodes: 4, Crash: 1}, "request 2, deliver 2 0, deliver 0 2, crash 0 unsent, deliver 0 1, deliver 0 3, request 3, deliver 3 1, deliver 1 3",
-		[]int{4}, "its COPY(client 2, attempt 1) to 1 had not left it, and never arrived."},
+		[]int{4}, "its COPY(client 2, attempt 1) to 1 had not left it, and never arrived;"},
 	{"lease", "availability", scope.Scope{Nodes: 3, Crash: 1}, "crash 0",
 		[]int{1}, "Without step 1, in which server 0 crashes, every client would still have had a way in."},
 	// The crash of a node that nobody needs is not the cause.
@@ -112,15 +112,17 @@ var blames = []struct {
 	{"ricart-agrawala", "no-deadlock", scope.Scope{Nodes: 2, Restart: 1}, "request 0, deliver 0 1, deliver 1 0, request 1, deliver 1 0, restart 0",
 		[]int{6}, "Deferred = {1}. Node 1 needs a reply from node 0; node 0 got its REQUEST(2) in step 5, but restarted in step 6 without having answered"},
 	{"ricart-agrawala", "mutex", scope.Scope{Nodes: 3, Restart: 1}, forgetsItsReply,
-		[]int{4}, "Node 0 restarted in step 4: that erased its Clock = 1."},
+		[]int{4}, "that erased its Clock = 1. When node 0 requests in step 6, it sends REQUEST(1) to 1 and 2; without the restart, it sends REQUEST(2) to 1 and 2."},
+	{"central", "mutex", scope.Scope{Nodes: 2, Restart: 1}, "request 1, deliver 1 0, deliver 0 1, restart 0, request 0",
+		[]int{4}, "When node 0 requests in step 5, it ENTERS; without the restart, it neither sends nor enters."},
 	{"ricart-agrawala", "no-deadlock", scope.Scope{Nodes: 2, Restart: 1}, "request 1, deliver 1 0, restart 0 unsent",
-		[]int{3}, "its REPLY to 1 had not left it"},
+		[]int{3}, "Node 0 restarted in step 3: its REPLY to 1 had not left it, and never arrived; the step also erased its Clock = 1."},
 	{"central", "model-error", scope.Scope{Nodes: 3, Restart: 1}, "request 1, deliver 1 0, restart 1, deliver 0 1",
 		[]int{3}, "Node 1 restarted in step 3, while its request waited."},
 	{"suzuki-kasami", "one-token", scope.Scope{Nodes: 2, Restart: 1}, "request 1, deliver 1 0, restart 0",
 		[]int{3}, "Token from false to true"},
 	{"redlock", "mutex", scope.Scope{Nodes: 5, Restart: 1}, redlockHeld + "restart 1, " + redlockLost,
-		[]int{6}, "Server 1 restarted in step 6: that erased its Holder = client 3, attempt 1."},
+		[]int{6}, "Server 1 restarted in step 6: that erased its Holder = client 3, attempt 1. When server 1 gets ACQUIRE(1) from 4 in step 10, it sends GRANT(1) to 4; without the restart, it sends DENY(1) to 4."},
 
 	{"lease", "mutex", scope.Scope{Nodes: 3, Pause: 1}, leaseHeld + "tick, pause 1, tick, timeout 0 expiry, " + leaseTaken,
 		[]int{5}, "Client 1 paused in step 5, while it was inside, and overslept its timer lease by 1 tick. Server 0 timed out on expiry in step 7"},
@@ -130,6 +132,9 @@ var blames = []struct {
 		[]int{4}, "Server 0's clock jumped ahead in step 4, which took a tick off its timer expiry."},
 	{"redlock", "mutex", scope.Scope{Nodes: 5, ClockJump: 1}, redlockHeld + "clock-jump 1, tick, timeout 1 expiry, " + redlockLost,
 		[]int{6}, "Server 1's clock jumped ahead in step 6"},
+	{"session-queue", "mutex", scope.Scope{Nodes: 3, ClockJump: 1},
+		leaseHeld + "clock-jump 0, tick, tick, tick, timeout 1 heartbeat, tick, tick, tick, timeout 0 session of 1, " + leaseTaken,
+		[]int{4}, "Server 0 timed out on session of 1 in step 12"},
 	{"lease", "mutex", scope.Scope{Nodes: 3, ClockLag: 1}, leaseHeld + "clock-lag 1, tick, tick, timeout 0 expiry, " + leaseTaken,
 		[]int{4}, "Client 1's clock lagged in step 4, which added a tick to its timer lease."},
 	{"redlock", "mutex", scope.Scope{Nodes: 5, ClockLag: 1}, redlockHeld + "clock-lag 3, tick, tick, timeout 1 expiry, " + redlockLost,
@@ -167,11 +172,21 @@ func TestEventsAreToldInTheirOrder(t *testing.T) {
 	for _, cause := range told.Causes() {
 		openings = append(openings, strings.Join(strings.Fields(cause)[:6], " "))
 	}
-	equal(t, "causes", openings, []string{"Node 0 restarted in step 4:", "Node 1 entered in step 9", "Node 0 entered in step 11"})
+	equal(t, "causes", openings, []string{"Node 0 restarted in step 4:", "When node 0 requests in step", "Node 1 entered in step 9", "Node 0 entered in step 11"})
 	var page strings.Builder
 	must(t, draw.HTML(&page, told))
 	_, explanation, _ := strings.Cut(page.String(), `class="cause">`)
 	equal(t, "the page's explanation opens with the restart", strings.HasPrefix(explanation, openings[0]), true)
+}
+
+// Without the restart, node 1 still waits and cannot ask, so its next step there is no twin of step 6.
+func TestAStepWithNoTwinIsNotPutDownToTheRestart(t *testing.T) {
+	told := written(t, "lamport", scope.Scope{Nodes: 2, Requests: 2, Restart: 1}, "mutex",
+		"request 0, deliver 0 1, deliver 1 0, request 1, restart 1 unsent, request 1, deliver 1 0, deliver 0 1")
+	equal(t, "blamed", told.Blamed, []int{5})
+	if text := strings.Join(told.Causes(), " "); strings.Contains(text, "without the restart") {
+		t.Error(text)
+	}
 }
 
 func TestTwoLostMessagesOfOneNameAreToldApart(t *testing.T) {

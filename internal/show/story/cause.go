@@ -137,7 +137,7 @@ func (s *Story) causes() []cause {
 	nodes := s.NodesAt(len(s.Steps))
 	culprits := s.Sufferers()[:min(len(s.Sufferers()), mostExplained)]
 	entries := s.tellingEntries(culprits, nodes)
-	events = append(events, s.timeouts(entries)...)
+	events = slices.Concat(events, s.timeouts(entries), s.afterRestart())
 	for _, number := range entries {
 		events = append(events, cause{number, s.weighEntry(number), s.admission(number, false), s.admission(number, true)})
 	}
@@ -216,10 +216,18 @@ func (s *Story) timeouts(entries []int) (events []cause) {
 		}
 		if changes := changesIn(step); changes != "" {
 			text := fmt.Sprintf("%s timed out on %s in step %d, which changed its %s", s.Name(step.Node), step.Timer, number, changes)
-			events = append(events, cause{step: number, weight: turn, text: words.Sentence(text)})
+			events = append(events, cause{step: number, weight: s.weighTimeout(step), text: words.Sentence(text)})
 		}
 	}
 	return events
+}
+
+// weighTimeout puts a server's timeout first where two got in, since that frees a lock, and a client's may be a heartbeat.
+func (s *Story) weighTimeout(step Scene) weight {
+	if s.Kind == property.Mutex && step.Node < s.Servers {
+		return crux
+	}
+	return turn
 }
 
 // changesIn tells what a step does to its node's variables, as in "Holder from 3 to none", or gives "".

@@ -201,9 +201,10 @@ func (s *Story) ignores(step Scene) bool { return s.Effects(step) == nil && chan
 // wreckage tells what a crash or a restart destroyed: variables, and messages on their way to the node or not yet sent.
 func (s *Story) wreckage(number int) string {
 	step := s.Steps[number-1]
-	losses := forgotten(step)
-	if step.Unsent != nil {
-		losses = append(losses, "its "+s.Sends(step.Unsent[:min(len(step.Unsent), mostListed)])+" had not left it, and never arrived")
+	losses := forgotten(step, "that")
+	if step.Unsent != nil { // These are the likelier cause, so they come before the variables.
+		unsent := "its " + s.Sends(step.Unsent[:min(len(step.Unsent), mostListed)]) + " had not left it, and never arrived"
+		losses = slices.Concat([]string{unsent}, forgotten(step, "the step also"))
 	}
 	var incoming, later []string
 	for _, m := range s.Messages {
@@ -228,7 +229,7 @@ func (s *Story) wreckage(number int) string {
 }
 
 // forgotten tells the variables that a crash or a restart erases, and those that a restart sets anew.
-func forgotten(step Scene) (clauses []string) {
+func forgotten(step Scene, subject string) (clauses []string) {
 	const mostErased = 6
 	after := step.After.Variables()
 	var erased, changed []string
@@ -243,10 +244,10 @@ func forgotten(step Scene) (clauses []string) {
 		}
 	}
 	if erased != nil {
-		clauses = append(clauses, "that erased its "+few(erased, mostErased))
+		clauses = append(clauses, subject+" erased its "+few(erased, mostErased))
 	}
 	if changed != nil {
-		clauses = append(clauses, "that changed its "+few(changed, mostErased))
+		clauses = append(clauses, subject+" changed its "+few(changed, mostErased))
 	}
 	return clauses
 }

@@ -95,6 +95,57 @@ func (s *Story) outcome() string {
 	return fmt.Sprintf("%s, %s.", s.Premise(), strings.Join(fates, ", and "))
 }
 
+// afterRestart tells the first step in which a node that has forgotten something acts otherwise than in the run without
+// its restart. It says nothing once the node meets another occasion there, since that would explain the difference too.
+func (s *Story) afterRestart() []cause {
+	if s.Other == nil || len(s.Other.Without) > 1 || s.Other.Run.Violated || s.stuck() {
+		return nil
+	}
+	other := s.Other.Run
+	parts := s.Other.Parts()
+	restart := s.Steps[parts-1]
+	if !restart.About().Wipes || restart.About().Final {
+		return nil
+	}
+	here := s.stepsOf(restart.Node, parts+1)
+	there := other.stepsOf(restart.Node, parts)
+	for i, number := range here[:min(len(here), len(there))] {
+		step := s.Steps[number-1]
+		twin := other.Steps[there[i]-1]
+		if s.Cause(step) != other.Cause(twin) || step.Failed {
+			return nil
+		}
+		does := s.acts(step)
+		otherwise := other.acts(twin)
+		if does != otherwise {
+			text := fmt.Sprintf("When %s in step %d, it %s; without the restart, it %s.", s.Cause(step), number, does, otherwise)
+			return []cause{{step: number, weight: crux, text: text}}
+		}
+	}
+	return nil
+}
+
+// stepsOf lists the steps that a node takes, from a given one on.
+func (s *Story) stepsOf(id, from int) []int {
+	own := s.StepsWhere(func(step Scene) bool { return step.Node == id })
+	return slices.DeleteFunc(own, func(number int) bool { return number < from })
+}
+
+// acts tells what the other nodes and the client see of a step.
+func (s *Story) acts(step Scene) string {
+	acts := step.Endings()
+	if len(step.Sent) > 0 {
+		acts = append(acts, "sends "+s.Sends(step.Sent))
+	}
+	if step.Entered {
+		acts = append(acts, step.Entry())
+	}
+	if acts == nil {
+		return "neither sends nor enters"
+	}
+	return words.List(acts)
+}
+
 // fate says what becomes of a node's requests in a run that did not happen.
 func (s *Story) fate(id int) string {
 	start := s.Name(id) + " would "
