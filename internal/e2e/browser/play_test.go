@@ -196,6 +196,8 @@ func outliveTheServer(p Tab, first server, otherGame string) {
 	first.stop()
 	p.Press("1")
 	p.Counts("#trouble code", 1)
+	p.Shows("#prompt", "No step can be chosen until the server answers.")
+	p.Counts(".choice", 0)
 	p.Snap("play-stopped")
 	again := Evaluate[string](p, `document.querySelector("#trouble code").textContent`)
 	toy.WantEqual(p.T, "steps saved with no server", 2, len(saved(p, "#save", "played-lamport-run-2x1-reorder.json").Steps))
@@ -225,11 +227,14 @@ func outliveTheServer(p Tab, first server, otherGame string) {
 func seeFiveNodes(p Tab) {
 	p.Resize(1280, 800)
 	p.Counts(".choice", 5)
+	const lastCard = `document.querySelector(".node:last-child").offsetTop`
+	place := Evaluate[string](p, "String("+lastCard+")")
 	// All five clicks come before the first is answered.
 	Evaluate[bool](p, `[...document.querySelectorAll(".choice")].every((choice) => choice.click() ?? true)`)
 	p.Shows("#position", "Step 5 of 5")
 	p.Counts(".choice", 20)
 	p.Counts(".shown .ready", 20)
+	p.Becomes(lastCard, place) // A card that moved would dodge a quick click.
 	for _, size := range [][2]int64{{1280, 800}, {1920, 1080}} {
 		p.Resize(size[0], size[1])
 		p.Sees(".choice, .node, .shown .ready, .shown .names .label")
@@ -255,6 +260,8 @@ func askWhyNot(p Tab) {
 	p.Shows("#time", "Time cannot pass: no timer has ticks left.")
 	p.Becomes(`document.querySelector("#faults .reason")?.textContent.startsWith("Pause is not offered yet: a node pauses only when")`, "true")
 	p.Click(choice(1, 1))
+	p.Shows("#prompt", "Choose step 2, or click a message")
+	p.Becomes(`document.activeElement.matches(".choice")`, "false")
 	p.Click("#time .choice")
 	p.Shows("#time", "Time cannot pass: client 1 has a timer or a message due, and is not paused.")
 	p.Shows("#faults .choice span", "pauses")

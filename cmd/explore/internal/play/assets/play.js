@@ -183,7 +183,7 @@ function choiceButton(choice, index) {
 
 /** Puts each choice on its node's card, the tick above the cards, and the faults below them. */
 function showOffer() {
-  const focused = document.activeElement?.matches(".choice");
+  const focused = document.activeElement?.matches(".choice:focus-visible"); // After a click, another arrow would light up.
   /** @type {(choice: Choice) => number} */
   const rank = (choice) => Number(choice.fault === true) * (panes[0].run.names.length + 1) + choice.node;
   const sorted = [...offer.choices].sort((a, b) => rank(a) - rank(b));
@@ -210,6 +210,7 @@ function showOffer() {
 /** @param {boolean} clickable Whether the diagram has a message that a click delivers. */
 function promptFor(clickable) {
   if (active > 0) return "To choose a step, click a row of this run.";
+  if (offer === nothing) return "No step can be chosen until the server answers.";
   if (offer.choices.length === 0) return "No step is possible. Undo, or go back to branch off.";
   if (current < last()) return `Branch off: choose another step ${current + 1}`;
   return `Choose step ${current + 1}${clickable ? ", or click a message" : ""}`;
@@ -251,7 +252,10 @@ function askForOffer() {
     offer = answer;
     showOffer();
     if (hinting && offer.choices.length > 0) showHints(steps, signal).catch(complain);
-  }).catch(complain);
+  }).catch((error) => {
+    complain(error);
+    if (!signal.aborted) showOffer(); // The choices on the page may be those of another step.
+  });
 }
 
 /** @type {Record<string, () => Promise<void> | void>} What each button of the panel does. */
