@@ -62,8 +62,11 @@ func TestAnInterruptIsNotBlamedOnTheCap(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	mustSay(t, report.Property("timestamp-order").Reason, "limit of 200 states")
-	mustSay(t, report.Scopes[0].Stopped, "interrupt")
+	searched := report.Scopes[0]
+	if searched.Complete || searched.States == 0 || searched.Reduced == nil {
+		t.Fatalf("want a full graph that has met the cap, and then a reduced one; got %+v", searched)
+	}
+	mustSay(t, searched.Stopped, "interrupt")
 }
 
 func TestNothingHoldsOnceTimeIsUp(t *testing.T) {
