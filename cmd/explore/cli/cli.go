@@ -33,13 +33,19 @@ import (
 func Main(extra ...model.Algorithm) {
 	a := &app{self: shell.Self(), stdout: term.Open(os.Stdout), stderr: term.Open(os.Stderr), json: asksForJSON(os.Args[1:])}
 	machine.OnEndlessRecursion(a.giveUp)
-	err := a.register(slices.Concat(builtIn(extra), extra))
-	if err == nil && slices.Equal(os.Args[1:], []string{sweep.JobArgument}) {
-		err = sweep.Serve(a.lookup)
-	} else if err == nil {
-		err = a.root().ExecuteContext(limit.Interruptible())
-	}
+	err := limit.Guard(func() error { return a.run(extra) })
 	os.Exit(int(a.conclude(err)))
+}
+
+func (a *app) run(extra []model.Algorithm) error {
+	err := a.register(slices.Concat(builtIn(extra), extra))
+	if err != nil {
+		return err
+	}
+	if slices.Equal(os.Args[1:], []string{sweep.JobArgument}) {
+		return sweep.Serve(a.lookup)
+	}
+	return a.root().ExecuteContext(limit.Interruptible())
 }
 
 // giveUp ends the program at once, for a model error that no search can outlive.
@@ -137,7 +143,7 @@ func (a *app) conclude(err error) status {
 	if a.json && (a.answer != nil || err != nil) {
 		err = cmp.Or(err, a.printJSON(err))
 	} else if a.answer != nil {
-		err = cmp.Or(err, a.answer.tell(a.stdout))
+		err = cmp.Or(err, limit.Guard(func() error { return a.answer.tell(a.stdout) }))
 	}
 	if failure := a.stdout.Err(); failure != nil {
 		err = fmt.Errorf("cannot write to standard output: %w", files.Cause(failure))

@@ -51,9 +51,10 @@ func Run[T any](ctx context.Context, limits checker.Limits, grace time.Duration,
 	var result, none T
 	done := make(chan error, 1)
 	go func() {
-		var err error
-		result, err = work(ctx)
-		done <- err
+		done <- Guard(func() (err error) {
+			result, err = work(ctx)
+			return err
+		})
 	}()
 
 	// A search stops itself at the limit, and says what grew. The first threshold is a little higher, so as to let it.

@@ -88,7 +88,7 @@ func (s *sharer) run(ctx context.Context, a *attempt, portion time.Duration) err
 		ctx, cancel = context.WithTimeout(ctx, portion)
 		defer cancel()
 	}
-	err := a.job(ctx)
+	err := Guard(func() error { return a.job(ctx) })
 	a.begun = true
 	a.portion = portion
 	a.finished = ctx.Err() == nil
