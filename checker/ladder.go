@@ -34,7 +34,13 @@ func stillOpen(t task, below []outcome) []property.Property {
 	})
 }
 
+// givenUpBelow lists the properties for which a rung is worth only its chance to finish. The first rung with a third
+// client is always worth its whole limit, since many short runs need three, however large two clients' scopes are.
 func givenUpBelow(t task, below []outcome) []property.Property {
+	const clients = 3
+	if t.scope.Nodes == t.system.Servers+clients && t.scope.Requests == 1 {
+		return nil
+	}
 	return filter(t.properties, func(p property.Property) bool {
 		return slices.ContainsFunc(below, func(o outcome) bool { return o.rulings[p].unfinished() })
 	})
@@ -118,7 +124,7 @@ func joinSearched(p property.Property, searched, all []outcome) Result {
 		overall.Verdict, overall.Reason = rung.Verdict, rung.Reason
 		overall.Scopes = append(overall.Scopes, o.Scope)
 		used = used.with(o.rulings[p].by.reductions)
-		if u := o.usage(); u != nil && !u.entered && !slices.Contains(warnings(all), nobodyEntered) {
+		if u := o.usage(); u != nil && !u.entered && !p.Future && !slices.Contains(warnings(all), nobodyEntered) {
 			rung.Notes = append(rung.Notes, nobodyEntered)
 		}
 		for _, note := range rung.Notes {
