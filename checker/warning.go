@@ -102,7 +102,7 @@ func caveats(p property.Property, result Result, outcomes []outcome) (notes []st
 	if p.Kind == property.Reachable {
 		return nil
 	}
-	notes = filter(warnings(outcomes), func(w string) bool { return w != uncontended || p.Kind == property.Mutex })
+	notes = filter(warnings(outcomes), func(warning string) bool { return weakens(warning, p) })
 	notes = append(notes, proofNotes(p, outcomes)...)
 	if !p.Lassos {
 		return notes
@@ -114,4 +114,15 @@ func caveats(p property.Property, result Result, outcomes []outcome) (notes []st
 		notes = append(notes, "Some requests are refused, and do not wait: a client may be refused for ever.")
 	}
 	return notes
+}
+
+// weakens reports whether a warning takes anything from the verdict that a property holds.
+func weakens(warning string, p property.Property) bool {
+	switch warning {
+	case uncontended:
+		return p.Kind == property.Mutex
+	case nobodyEntered:
+		return !p.Future // Availability goes on past the scope's requests, and holds only if a client then enters.
+	}
+	return true
 }

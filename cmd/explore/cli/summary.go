@@ -55,7 +55,7 @@ func (c checkAnswer) title() string {
 
 // notesOn gives why a verdict is inconclusive, and what one that holds does not cover. The rest is on request.
 func (c checkAnswer) notesOn(p report.Property) (notes []string) {
-	toldByOthers := p.Unasked && c.InDoubt() && !c.verbose
+	toldByOthers := !c.verbose && (p.Unasked && c.InDoubt() || c.repeatsStop(p))
 	if p.Verdict == checker.Inconclusive && c.ModelError == nil && !toldByOthers {
 		notes = append(notes, p.Reason)
 	}
@@ -66,6 +66,17 @@ func (c checkAnswer) notesOn(p report.Property) (notes []string) {
 		notes = append(notes, reduction(p)...)
 	}
 	return notes
+}
+
+// repeatsStop reports whether a property's search met the same limit as an earlier one's, and differs only in its figures.
+// On the ladder, each reason also says where its own property holds.
+func (c checkAnswer) repeatsStop(p report.Property) bool {
+	cause := c.StopOf(p)
+	if cause == "" || c.onLadder() {
+		return false
+	}
+	first := slices.IndexFunc(c.Properties, func(other report.Property) bool { return other.InDoubt() && c.StopOf(other) == cause })
+	return first >= 0 && c.Properties[first].Reason != p.Reason
 }
 
 func reduction(p report.Property) []string {

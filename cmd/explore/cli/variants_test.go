@@ -65,6 +65,7 @@ func variants() []model.Algorithm {
 		model.Define("prints", onRequest(func() { fmt.Print("{") })),
 		model.Define("recurses", onRequest(func() { fmt.Print(recurse(0)) })),
 		model.Define("late", late()),
+		model.Define("second-try", secondTry()),
 		model.Define("=1+1", central.Spec()),
 		model.Define("restamps", restamps()),
 		model.Define("stuck", counter(func() {
@@ -96,6 +97,20 @@ func shy(bounds map[string]func(model.Node, vars) bool) model.Spec[vars, string]
 		spec = counter(func() {})
 	}
 	spec.Request, spec.Bounds = spec.Exit, bounds
+	return spec
+}
+
+// secondTry refuses each node's first request, and grants the rest.
+func secondTry() model.Spec[vars, string] {
+	spec := greedy()
+	spec.Request = func(_ model.Node, s vars) (_ vars, out effects) {
+		if s.Count == 0 {
+			out.Refuse()
+		} else {
+			out.Enter()
+		}
+		return vars{Count: 1}, out
+	}
 	return spec
 }
 
