@@ -70,7 +70,7 @@ func init() {
 		"too many merges are let pass":    {disguise, spacing, "most >= 0 && try()", "(most < 0 && BROKEN || $0)"},
 		"widths are not swept":            {disguise, guard, "p.eachWidth(follows)", alwaysTrue},
 		"shifts are not swept":            {disguise, guard, "i.followsSmallShifts()", alwaysTrue},
-		"a constant may be made":          {disguise, guard, "i.makesNoConstant()", alwaysTrue},
+		"a constant may be made":          {disguise, guard, "i.makesNoConstant()", "(BROKEN || $0)"},
 		"orders are not slid":             {disguise, guard, "p.eachOffset(follows)", alwaysTrue},
 		"orders are not reversed":         {disguise, spacing, "len(p.lanes)-1-lane", "map[bool]int{false: $0, true: lane}[BROKEN]"},
 		"a later order never starts at 0": {disguise, spacing, "laneOf(p.times[len(p.times)-1]) > 0", alwaysFalse},

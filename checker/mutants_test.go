@@ -68,7 +68,7 @@ var mutants = map[string]mutant{
 	"a loss within a budget is silent":          {random, reducer, "r.x.partitioned", alwaysTrue},
 	"nothing is flushed before a deadlock":      {random, reducer, "g.outlooks |= only(o)", "if at == 0 || !BROKEN { $0 }"},
 	"only one silent delivery is glued":         {random, reducer, "r.closure.add(step.to)", "(at == 0 || !BROKEN) && $0"},
-	"a move covers one with another effect":     {silence, reducer, "r.coverKey = append(r.coverKey[:0]", "if BROKEN { appearance = 0 }; $0"},
+	"a move covers one with another effect":     {silence, "internal/successor/cache.go", "return appearanceEffect.pack(", "if BROKEN { return appearanceKind.pack(uint64(m.kind)) | appearanceFacts.pack(uint64(facts)) }; $0"},
 	"visible moves cover":                       {silence, reducer, "r.silent(&x.Moves[i])", alwaysTrue},
 	"a projection leaves out the fault budgets": {random, reducer, "for _, in := range node.inbox {", "if BROKEN { own = own[:2] }; $0"},
 	"nothing is seen after a silent delivery":   {silence, reducer, "g.facts |= seen.Facts", "if at == 0 || !BROKEN { $0 }"},

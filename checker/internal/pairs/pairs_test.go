@@ -153,7 +153,7 @@ func TestConditionsOfPairs(t *testing.T) {
 		{variant{flaw: secondToItself}, scope.Scope{Nodes: 2, Network: scope.Reorder}},
 		{variant{flaw: initReplies, store: 3}, two},
 		{variant{flaw: barges, entry: 1}, two},
-		{variant{flaw: bargesAtGap}, three},
+		{variant{flaw: bargesAtGap, requestTicks: 1}, three},
 		{variant{flaw: asksTwice}, scope.Scope{Nodes: 2, Pipeline: 2}},
 		{variant{flaw: readersYield, shared: true}, two},
 	} {

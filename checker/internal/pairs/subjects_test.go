@@ -38,7 +38,7 @@ const (
 	secondToItself flaw = "the second of two messages to itself lets it in, if that comes first"
 	initReplies    flaw = "Init sends a reply"
 	barges         flaw = "an action lets it in"
-	bargesAtGap    flaw = "an action lets it in if the last request was one tick ahead of its ticket"
+	bargesAtGap    flaw = "an action lets it in if the last request was two ticks ahead of its ticket"
 	asksTwice      flaw = "a second open request lets it in"
 	readersYield   flaw = "a shared request never defers"
 )
@@ -47,7 +47,7 @@ type vars struct {
 	Clock, Asked model.Clock // Asked stays at the ticket
 	Awaited      model.NodeSet
 	Last         model.Timestamp // of the latest request from a peer, for the flaw that needs it
-	Open         bool
+	Open, Heard  bool            // Heard is for the flaw that sends two messages to itself
 
 	Set   model.NodeSet
 	List  []model.Priority
@@ -167,10 +167,12 @@ func (v variant) receive(n model.Node, s vars, from model.NodeID, m message) (_ 
 	case "told":
 		s.Awaited.Remove(m.About)
 	case "first":
+		s.Heard = true
+	case "second":
 		s.Awaited.Remove(n.ID())
 	}
 	ready := v.ready(n, s)
-	early := m.Kind == "second" && s.Awaited.Has(n.ID())
+	early := m.Kind == "second" && !s.Heard
 	switch {
 	case n.Waiting() && (m.Kind == "enter" || early), ready && v.entry == 0:
 		out.Enter()
@@ -225,7 +227,7 @@ func (v variant) exit(n model.Node, s vars) (_ vars, out effects) {
 }
 
 func (v variant) actions(n model.Node, s vars) []model.Action[vars, message] {
-	atGap := v.flaw == bargesAtGap && tick(s.Asked, 1).Now().Equal(s.Last)
+	atGap := v.flaw == bargesAtGap && tick(s.Asked, 2).Now().Equal(s.Last)
 	if !n.Waiting() || !atGap && v.flaw != barges && (v.entry != 1 || !v.ready(n, s)) {
 		return nil
 	}
