@@ -162,7 +162,7 @@ func TestOutagesOfTheServerAreNotDeathsOfWorkers(t *testing.T) {
 		}
 	}
 	l.must(os.Remove(l.path("gate")))
-	if got := submitter.output(0); !strings.HasSuffix(got, "holds\n") {
+	if got := submitter.output(0); !strings.HasSuffix(got, "holds"+usual) {
 		t.Errorf("the table is:\n%s", got)
 	}
 }
@@ -297,7 +297,7 @@ func TestAJobThatKillsEachWorkerIsGivenUp(t *testing.T) {
 		}
 		return submitter.hasExited()
 	})
-	if got := submitter.output(3); deaths != 3 || !strings.HasSuffix(got, "slow,mutex,holds\nkills-its-worker,mutex,given up\n") {
+	if got := submitter.output(3); deaths != 3 || !strings.HasSuffix(got, "slow,mutex,holds"+usual+"kills-its-worker,mutex,given up"+usual) {
 		t.Errorf("%d workers died, and the table is:\n%s", deaths, got)
 	}
 }
@@ -337,7 +337,7 @@ func TestAWorkerKeepsItsOwnLimitsAndDropsWhatIsNoJob(t *testing.T) {
 	worker.awaitSaying("Dropped the message")
 
 	const sweep = "gated sweep central --nodes 2 --property mutex --format csv --cluster %s"
-	if got := l.start(sweep, s.url).output(3); !strings.HasSuffix(got, "inconclusive\n") || l.started() != 1 {
+	if got := l.start(sweep, s.url).output(3); !strings.HasSuffix(got, "inconclusive"+usual) || l.started() != 1 {
 		t.Errorf("%d jobs were started, and the table is:\n%s", l.started(), got)
 	}
 	// Neither the file nor the server passes that result off as the best that can be had.

@@ -210,7 +210,7 @@ func TestCtrlCGivesTheTableSoFarAndKeepsNoHalfResult(t *testing.T) {
 	p := l.start("gated sweep central --nodes 2 --requests 1..4 --property mutex --workers 1 --format csv")
 	l.await("the third job", func() bool { return l.started() == 3 })
 	l.must(p.Process.Signal(os.Interrupt))
-	if got := p.output(3); !strings.HasSuffix(got, "central,mutex,holds,holds,not run,not run\n") || l.results() != 2 {
+	if got := p.output(3); !strings.HasSuffix(got, "central,mutex,holds,holds,not run,not run"+usual) || l.results() != 2 {
 		t.Errorf("%d results are kept, and the table is:\n%s", l.results(), got)
 	}
 }
@@ -239,7 +239,10 @@ func TestAJobDoesNotOutliveItsSweep(t *testing.T) {
 func TestAJobThatNeverReturnsCostsOneCell(t *testing.T) {
 	slow.Skip(t, "it waits out a hang")
 	got := newLab(t).start("gated sweep freezes central --nodes 2 --property mutex --timeout 3s --workers 2 --format csv").output(3)
-	if want := "algorithm,property,2x1\nfreezes,mutex,hung\ncentral,mutex,holds\n"; got != want {
+	if want := "algorithm,property,2x1,given\nfreezes,mutex,hung" + usual + "central,mutex,holds" + usual; got != want {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+// usual ends a line of CSV about the default scope.
+const usual = ",network fifo; topology complete\n"

@@ -101,8 +101,8 @@ func (t Table) width(first, end int) (total int) {
 	return total
 }
 
-// csv has no place for notes, so a last column holds what is given, unless that is only the default scope. The heading
-// is in ASCII, which a spreadsheet reads alike in any encoding.
+// csv has no place for notes, so a last column holds what is given. The heading is in ASCII, which a spreadsheet reads
+// alike in any encoding.
 func (t Table) csv(w io.Writer) error {
 	var records [][]string
 	for i, row := range t.Rows {
@@ -119,7 +119,7 @@ func (t Table) csv(w io.Writer) error {
 		}
 		records = append(records, record)
 	}
-	if len(Unusual(t.Given.Conditions)) > 0 || len(t.Given.Parameters) > 0 {
+	if len(t.Given.Conditions) > 0 || len(t.Given.Parameters) > 0 {
 		records[0] = append(records[0], "given")
 		for i := 1; i < len(records); i++ {
 			records[i] = append(records[i], t.Given.of(t.Rows[i][0].Text))
