@@ -207,3 +207,38 @@ func TestNoDisguiseOfAnInvariantGetsAPass(t *testing.T) {
 		}),
 	}, forEver(2), "own")
 }
+
+// The count is first full while the two times are equal, and no sweep changes the order of the times that it is given.
+func TestNoDisguiseGetsAPassByComingLateInOneOrder(t *testing.T) {
+	type effects = model.Effects[baton]
+	const passes = 100
+	pass := func(n model.Node, s runner) (_ runner, out effects) {
+		s.Last = baton{time: s.Clock.Now()}
+		out.Send(1-n.ID(), s.Last)
+		return s, out
+	}
+	mustDeadlock(t, model.Define("late", model.Spec[runner, baton]{
+		Init: func(n model.Node) (s runner, out effects) {
+			if n.ID() == 0 {
+				return pass(n, s)
+			}
+			return s, out
+		},
+		Request: func(_ model.Node, s runner) (_ runner, out effects) {
+			s.Clock.Tick()
+			return s, out
+		},
+		Exit: pass,
+		Receive: func(n model.Node, s runner, _ model.NodeID, m baton) (_ runner, out effects) {
+			if s.Passes == passes && byReflection(m.time)-byReflection(s.Last.time) == 7 {
+				return s, out
+			}
+			s.Passes = min(s.Passes+1, passes)
+			if !n.Waiting() {
+				return pass(n, s)
+			}
+			out.Enter()
+			return s, out
+		},
+	}), 2*passes)
+}
