@@ -74,6 +74,7 @@ func init() {
 		"orders are not slid":             {disguise, guard, "p.eachOffset(follows)", alwaysTrue},
 		"orders are not reversed":         {disguise, spacing, "len(p.lanes)-1-lane", "map[bool]int{false: $0, true: lane}[BROKEN]"},
 		"a later order never starts at 0": {disguise, spacing, "laneOf(p.times[len(p.times)-1]) > 0", alwaysFalse},
-		"what is new is not swept":        {disguise, "../internal/core/machine/sampler.go", "s.note(&local, &trigger)", alwaysFalse},
+		"what is new is not swept":        {disguise, "../internal/core/machine/sampler.go", "s.isNovel(&local, &trigger)", alwaysFalse},
+		"a new order is not swept":        {disguise, "../internal/core/machine/sampler.go", "len(times) > fewTimes", alwaysTrue},
 	})
 }
