@@ -28,6 +28,7 @@ type reducer struct {
 	cutoffs cutoffs
 	graph   localGraph
 	keys    []uint64 // see prepare
+	made    int      // entries, since the latest call of prepare
 
 	// The workings of the latest call of glue.
 	closure  closure   // the projection, and all that silent deliveries make of it
@@ -121,9 +122,17 @@ func (r *reducer) expand(x *Expander, state []uint64, node *nodeLayout) outlooks
 }
 
 // prepare fills the cache with the nodes' own moves from some states that lie side by side. That is quicker than to let
-// entryFor do so for one after another, since the look-ups of many projections overlap.
+// entryFor do so for one after another, since the look-ups of many projections overlap. But it looks each up twice, so it
+// does nothing while the cache seldom misses.
 func (r *reducer) prepare(states []uint64) {
+	const lookUpsPerMiss = 256
 	words := r.x.Words
+	lookUps := len(states) / words * len(r.masks)
+	seldomMisses := r.made*lookUpsPerMiss < lookUps
+	r.made = 0
+	if seldomMisses {
+		return
+	}
 	for node := range r.masks {
 		r.keys = r.keys[:0]
 		for at := 0; at < len(states); at += words {
@@ -158,6 +167,7 @@ func (r *reducer) keep(key []uint64, hash uint64, g glued) entry {
 	}
 	r.entry = appendEntry(r.entry[:0], g, r.visible, r.results, r.x.Words)
 	r.cache.add(key, hash, r.entry)
+	r.made++
 	return r.entry
 }
 

@@ -39,6 +39,7 @@ var searches = []search{
 	{name: "ricart-agrawala 4×2, reduced", args: ra + "2" + deadlock},
 	{name: "ricart-agrawala 4×∞, five properties", args: ra + "unbounded"},
 	{name: "singhal 3×∞, liveness", args: "singhal --nodes 3" + forEver + deadlock + ",no-starvation"},
+	{name: "naimi-trehel 8×1, reduced", args: "naimi-trehel --nodes 8" + deadlock},
 	{name: "redlock 5×1", args: "redlock --nodes 5" + mutexOnly, states: 2_551_788},
 	{name: "redlock 5×1, reduced", args: "redlock --nodes 5" + deadlock},
 
