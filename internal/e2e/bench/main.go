@@ -1,6 +1,6 @@
 //go:build linux
 
-// Bench measures explore beside SPIN, and prints the tables of docs/performance.md. Run it on an idle machine:
+// Bench measures explore beside SPIN, and prints the figures of docs/performance.md. Run it on an idle machine:
 //
 //	go run -C internal/e2e ./bench -against 08589d9
 package main
