@@ -124,7 +124,8 @@ func joinSearched(p property.Property, searched, all []outcome) Result {
 		overall.Verdict, overall.Reason = rung.Verdict, rung.Reason
 		overall.Scopes = append(overall.Scopes, o.Scope)
 		used = used.with(o.rulings[p].by.reductions)
-		if u := o.usage(); u != nil && !u.entered && !p.Future && !slices.Contains(warnings(all), nobodyEntered) {
+		u := o.usage()
+		if u != nil && !u.entered && weakens(nobodyEntered, p) && !slices.Contains(warnings(all), nobodyEntered) {
 			rung.Notes = append(rung.Notes, nobodyEntered)
 		}
 		for _, note := range rung.Notes {

@@ -131,15 +131,9 @@ func (s *Story) stepsOf(id, from int) []int {
 	return slices.DeleteFunc(own, func(number int) bool { return number < from })
 }
 
-// acts tells what the other nodes and the client see of a step.
+// acts tells the deeds of a step as one phrase, without its timers.
 func (s *Story) acts(step Scene) string {
-	acts := step.Endings()
-	if len(step.Sent) > 0 {
-		acts = append(acts, "sends "+s.Sends(step.Sent))
-	}
-	if step.Entered {
-		acts = append(acts, step.Entry())
-	}
+	acts := s.deeds(step, nil)
 	if acts == nil {
 		return "neither sends nor enters"
 	}

@@ -60,18 +60,24 @@ func (s *Story) Sentence(number int) string {
 
 // Effects lists what a node does in a step, besides changing its variables, as in "sends REPLY(2) to 1" and "ENTERS".
 func (s *Story) Effects(step Scene) []string {
-	effects := step.Endings()
-	if len(step.Sent) > 0 {
-		effects = append(effects, "sends "+s.Sends(step.Sent))
-	}
-	effects = append(effects, step.TimerChanges()...)
-	if step.Entered {
-		effects = append(effects, step.Entry())
-	}
+	effects := s.deeds(step, step.TimerChanges())
 	if step.Failed {
 		effects = append(effects, "FAILS")
 	}
 	return effects
+}
+
+// deeds tells what the other nodes and the client see of a step, with any changes to its timers in their place.
+func (s *Story) deeds(step Scene, timerChanges []string) []string {
+	deeds := step.Endings()
+	if len(step.Sent) > 0 {
+		deeds = append(deeds, "sends "+s.Sends(step.Sent))
+	}
+	deeds = append(deeds, timerChanges...)
+	if step.Entered {
+		deeds = append(deeds, step.Entry())
+	}
+	return deeds
 }
 
 // Opening gives a node's Init as a scene, whose [Story.Effects] are what the node does at the start.
